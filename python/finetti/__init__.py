@@ -1,0 +1,1 @@
+"""Bayesian nonparametric population inference."""
