@@ -1,0 +1,1 @@
+"""The questions that knowledge answers, each written on the posterior's few operations."""
