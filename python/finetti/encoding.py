@@ -16,7 +16,7 @@ from finetti.intervals import Interval
 from finetti.metadata import Metadata
 from finetti.pieces import BadValueError, Flags, Pieces
 from finetti.tables import check_names, distinct_cells, event_table
-from finetti.variates import Variate
+from finetti.variates import Variate, off_grid_error
 
 __all__ = ["Role", "align", "encode", "event_table", "tail_sides"]
 
@@ -67,13 +67,10 @@ def align(metadata: Metadata, frame: pd.DataFrame) -> Metadata:
         codes, cells = distinct_cells(frame[label])
         exact = np.flatnonzero(~_coarse(cells, variate))
         try:
-            aligned = variate.aligned(_locate(variate, cells[exact], exact))
+            shifted[name] = variate.aligned(variate.locate(cells[exact], loosely=True))
         except BadValueError as error:
-            raise _blame(frame[label], codes, cells, error) from None
-        except InputError:
-            continue  # no shift helps, and `encode` will name the first row that is off the grid
-        if aligned != variate:
-            shifted[name] = aligned
+            blamed = BadValueError(int(exact[error.index]), error.reason)
+            raise _blame(frame[label], codes, cells, blamed) from None
     return metadata.updated(shifted)
 
 
@@ -103,7 +100,7 @@ def _blame(
     row = spelling.plain(column.index[np.argmax(codes == error.index)])
     cell = spelling.plain(cells[error.index])
     shown = set(cell) if isinstance(cell, frozenset) else cell
-    return InputError(f"Column {column.name!r}, row {row!r}: {shown!r:.200} {error}.")
+    return InputError(f"Column {column.name!r}, row {row!r}: {shown!r:.200} {error.reason}.")
 
 
 def _encode_column(
@@ -111,17 +108,20 @@ def _encode_column(
 ) -> Cells:
     """Encode each distinct cell once. A `BadValueError` gives the number of the cell at fault."""
     coarse = _coarse(cells, variate)
-    if coarse.any():
+    mixed = np.count_nonzero(coarse) > 0
+    if mixed:
         owner, asked = _unpack(cells, coarse, variate, role, side)
     else:
         owner = np.arange(len(cells))
         asked = _values(cells, owner, variate, role, side)
     pieces, possible = variate.pieces(asked)
-    if not possible.all():
+    if np.count_nonzero(possible) < len(possible):
         if role == "data":  # a set in the data must not hide a value that cannot occur
             _refuse_impossible(owner[~possible], variate)
         owner, pieces = owner[possible], Pieces(*(part[possible] for part in pieces))
-    if len(owner) > 1 and coarse.any():
+    elif not mixed:
+        return _one_piece_each(codes, pieces, merge=variate.discrete and side == 0)
+    if mixed and len(owner) > 1:
         owner, pieces = _join(owner, pieces)
     counts = np.bincount(owner, minlength=len(cells))
     if role != "outcome" and not counts.all():
@@ -129,6 +129,14 @@ def _encode_column(
     first = np.zeros(len(cells) + 1, dtype=np.int64)
     counts.cumsum(out=first[1:])
     return Cells(codes.astype(np.int32), first, *pieces)
+
+
+def _one_piece_each(codes: NDArray[np.intp], pieces: Pieces, *, merge: bool) -> Cells:
+    """The column of plain, possible values. With `merge`, values in one piece become one cell."""
+    if merge and len(pieces.low) > 1:
+        _, kept, places = np.unique(pieces.low, return_index=True, return_inverse=True)
+        codes, pieces = np.append(places, -1)[codes], Pieces(*(part[kept] for part in pieces))
+    return Cells(codes.astype(np.int32), np.arange(len(pieces.low) + 1, dtype=np.int64), *pieces)
 
 
 def _refuse_impossible(cells: NDArray[np.intp], variate: Variate) -> None:
@@ -147,25 +155,21 @@ def _coarse(cells: NDArray[Any], variate: Variate) -> Flags:
 
 
 def _locate(
-    variate: Variate, values: NDArray[Any], owner: NDArray[np.intp], *, ends: bool = False
+    variate: Variate, values: NDArray[Any], owner: NDArray[np.intp], **options: bool
 ) -> NDArray[np.float64]:
     try:
-        return variate.locate(values, ends=ends)
+        return variate.locate(values, **options)
     except BadValueError as error:
-        raise BadValueError(int(owner[error.index]), str(error)) from None
+        raise BadValueError(int(owner[error.index]), error.reason) from None
 
 
 def _values(
     values: NDArray[Any], owner: NDArray[np.intp], variate: Variate, role: Role, side: int
 ) -> Pieces:
     """Plain values as intervals of positions."""
-    positions = _locate(variate, values, owner, ends=side != 0)
+    positions = _locate(variate, values, owner, ends=side != 0, loosely=role == "data")
     if role == "data" and (off := variate.off_grid(positions)).any():
-        raise BadValueError(
-            int(owner[off.argmax()]),
-            f"is not on the declared grid ({variate.describe()}). "
-            "Correct the value or the step, or declare no step",
-        )
+        raise off_grid_error(variate, int(owner[off.argmax()]))
     closed = np.ones(len(positions), dtype=np.bool_)
     low = np.full(len(positions), -np.inf) if side < 0 else positions
     high = np.full(len(positions), np.inf) if side > 0 else positions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ import pandas as pd
 
 from finetti import spelling
 from finetti.errors import InputError
-from finetti.tables import event_table
-from finetti.tables.csv_files import FilePath
+from finetti.tables import check_names, event_table, reading
+from finetti.tables.columns import typed_frame
+from finetti.tables.csv_files import FilePath, TextTable, read_text_table
+from finetti.tables.text import unescape
 from finetti.variates import KINDS, Continuous, Ordinal, Variate
 
 MAX_LEVELS = 100_000  # of an ordinal given by its range, where a slip could ask for billions
@@ -42,12 +44,43 @@ def to_frame(variates: Mapping[Hashable, Variate]) -> pd.DataFrame:
 
 def read(path: FilePath) -> dict[Hashable, Variate]:
     """The variates that a CSV file describes."""
-    return from_frame(pd.read_csv(path))
+    with reading(path) as file:
+        table = read_text_table(file)
+        cells = _with_plain_headings(table.cells)
+        numeric = [heading for heading in _NUMBERS.values() if heading in cells]
+        declared: dict[Hashable, Variate] = dict.fromkeys(numeric, Continuous())
+        frame = typed_frame(TextTable(cells[numeric], table.delimiter), declared)
+        # R fills every unused cell with NA. In any other file, NA among the levels is a level.
+        others = cells[[heading for heading in cells if heading in _COLUMNS[2:]]]
+        na_is_gap = (others.to_numpy() == "NA").any()
+        for heading in cells.columns.difference(numeric):
+            gaps = ("", "NA") if na_is_gap and heading != "name" else ("",)
+            values = [None if cell in gaps else _typed(cell) for cell in cells[heading]]
+            frame[heading] = pd.Series(values, dtype=object)
+        return from_frame(frame)
+
+
+def _typed(cell: str) -> spelling.Level:
+    """A name or level. Digits with a leading zero are a code, and stay text."""
+    value = spelling.parse(cell)
+    is_text = isinstance(value, str) or re.match(r"0[0-9]|[+-]?inf", cell, re.I)
+    return unescape(cell) if is_text else value
+
+
+def _with_plain_headings(frame: pd.DataFrame) -> pd.DataFrame:
+    plain = frame.rename(columns=lambda heading: re.sub(r"[\s_]", "", str(heading)).lower())
+    check_names(plain.columns)
+    return plain
+
+
+def _level_headings(headings: Iterable[Any]) -> list[str]:
+    found = [heading for heading in headings if re.fullmatch(r"v[0-9]{1,9}", heading)]
+    return sorted(found, key=lambda heading: int(heading[1:]))
 
 
 def from_frame(table: Any) -> dict[Hashable, Variate]:
     """The variates that a frame describes."""
-    frame = event_table(table).rename(columns=lambda heading: str(heading).strip().lower())
+    frame = _with_plain_headings(event_table(table))
     for heading in ("name", "type"):
         if heading not in frame:
             raise InputError(
@@ -55,7 +88,7 @@ def from_frame(table: Any) -> dict[Hashable, Variate]:
                 f"{spelling.listing(list(frame))}. It needs the columns {', '.join(_COLUMNS)}."
             )
     variates: dict[Hashable, Variate] = {}
-    for place, cells in enumerate(event_table(frame).astype(object).to_dict("records"), 1):
+    for place, cells in enumerate(frame.astype(object).to_dict("records"), 1):
         row = {str(heading): cell for heading, cell in cells.items() if not _is_empty(cell)}
         if not row:
             continue
@@ -74,13 +107,12 @@ def from_frame(table: Any) -> dict[Hashable, Variate]:
 
 
 def _is_empty(cell: Any) -> bool:
-    return cell == "" if isinstance(cell, str) else pd.isna(cell) is True
+    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
 
 
 def _variate(row: dict[str, Any]) -> Variate:
     kind = str(row.get("type", "")).strip().lower()
-    places = sorted((int(h[1:]), h) for h in row if re.fullmatch(r"v[0-9]{1,9}", h))
-    levels = [row[heading] for _, heading in places]
+    levels = [row[heading] for heading in _level_headings(row)]
     if kind == "binary" and len(levels) != 2:
         raise InputError(f"a binary variate has two levels, not {levels}. Make it nominal.")
     kind = "nominal" if kind == "binary" else kind

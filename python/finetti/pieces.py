@@ -10,8 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from finetti.errors import InputError
+
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+_HALF = 0.5 + 1e-9  # an end on the border between two cells takes in only the inner one
 
 
 class Pieces(NamedTuple):
@@ -23,12 +27,15 @@ class Pieces(NamedTuple):
     high_closed: Flags
 
 
-class BadValueError(Exception):
-    """Entry `index` of an array cannot be used. The encoder adds its column and row."""
+class BadValueError(InputError):
+    """Entry `index` of an array cannot be used. The encoder words it with its column and row."""
 
     def __init__(self, index: int, reason: str) -> None:
-        super().__init__(reason)
-        self.index = index
+        super().__init__(index, reason)
+        self.index, self.reason = index, reason
+
+    def __str__(self) -> str:
+        return f"Value {self.index} {self.reason}."
 
 
 def decimals(number: float) -> int:
@@ -75,18 +82,24 @@ class Lattice:
         the grid values inside it, so that neighbouring bins never share a cell.
         """
         low = self.index(asked.low)
-        high = low if asked.high is asked.low else self.index(asked.high)
-        closed = asked.low_closed & asked.high_closed
-        first = np.floor(low + (0.5 + 1e-9))
-        last = np.maximum(np.ceil(high - (0.5 + 1e-9)), np.where(low == high, first, -np.inf))
-        if not closed.all():
+        first = np.floor(low + _HALF)
+        if asked.high is asked.low:  # plain values, by far the commonest case
+            last = first
+            possible = (low >= self.first) & (low <= self.last) & np.isfinite(low)
+        else:
+            high = self.index(asked.high)
+            last = np.where(low == high, first, np.ceil(high - _HALF))
+            closed = asked.low_closed & asked.high_closed
             inner_first = np.where(asked.low_closed, np.ceil(low), np.floor(low) + 1)
             inner_last = np.where(asked.high_closed, np.floor(high), np.ceil(high) - 1)
             first, last = np.where(closed, first, inner_first), np.where(closed, last, inner_last)
-        possible = (first <= last) & (low <= self.last) & (high >= self.first)
-        possible &= (last >= self.first) & (first <= self.last) & (low < np.inf) & (high > -np.inf)
-        start = np.where(first <= self.first, -np.inf, self.origin + (first - 0.5) * self.step)
-        stop = np.where(last >= self.last, np.inf, self.origin + (last + 0.5) * self.step)
+            possible = (first <= last) & (low < np.inf) & (high > -np.inf)
+            possible &= (np.maximum(low, first) <= self.last) & (
+                np.minimum(high, last) >= self.first
+            )
+        start = self.origin + (first - 0.5) * self.step
         # A cell too far out for doubles to resolve must not turn into a point.
-        stop = np.where(stop == start, np.nextafter(start, np.inf), stop)
+        stop = np.maximum(self.origin + (last + 0.5) * self.step, np.nextafter(start, np.inf))
+        start[first <= self.first] = -np.inf
+        stop[last >= self.last] = np.inf
         return Pieces(start, stop, possible, possible), possible

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ Level = str | int | float | bool
 
 NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)", re.I)
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
-_BOOLEANS = {"true": True, "false": False}
+TRUTH_VALUES = {"true": True, "false": False}
 
 
 def plain(value: Any) -> Any:
@@ -28,7 +28,7 @@ def parse(text: str) -> Level:
     """The number or truth value that a text spells, or else the text."""
     if _INTEGER.fullmatch(text):
         return int(text)
-    return float(text) if NUMBER.fullmatch(text) else _BOOLEANS.get(text.lower(), text)
+    return float(text) if NUMBER.fullmatch(text) else TRUTH_VALUES.get(text.lower(), text)
 
 
 def meaning(value: Any) -> Hashable:
@@ -40,6 +40,12 @@ def meaning(value: Any) -> Hashable:
 def loose(value: Any) -> Hashable:
     """Like `meaning`, but also blind to letter case and stray spaces."""
     return meaning(" ".join(value.split()).casefold() if isinstance(value, str) else value)
+
+
+def lookup(values: Sequence[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, int]:
+    """Each value's position under its key, or nothing if the keys do not tell them apart."""
+    positions = {key(value): position for position, value in enumerate(values)}
+    return positions if len(positions) == len(values) else {}
 
 
 def nearest(value: Any, choices: Iterable[Any]) -> Any:

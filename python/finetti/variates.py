@@ -42,9 +42,9 @@ class _Levelled:
         seen: set[Level] = set()
         for level in found:
             finite = isinstance(level, float) and math.isfinite(level)
-            if not (finite or isinstance(level, str | int)):
+            if not (finite or (isinstance(level, str | int) and str(level).strip())):
                 raise InputError(
-                    f"The level {level!r} is not a text, a finite number or a truth value. "
+                    f"The level {level!r} is blank, or not a text, finite number or truth value. "
                     "Leave it out if it stands for a gap, and otherwise write it as text."
                 )
             if level in seen:
@@ -81,20 +81,27 @@ class _Levelled:
         """All levels, whatever the range."""
         return self._array.copy()
 
-    def position(self, value: Any) -> int | None:
-        """Where a level is. Files carry no types, so 1 and "1" find each other."""
-        found = self._positions.get(value) if isinstance(value, Hashable) else None
-        return self._spellings.get(spelling.meaning(value)) if found is None else found
+    def position(self, value: Any, *, loosely: bool = False) -> int | None:
+        """Where a level is. Files carry no types, so 1 and "1" find each other.
+
+        With `loosely`, letter case and stray spaces do not count, unless they tell levels apart.
+        """
+        found = self._positions.get(value)
+        if found is None:
+            found = self._by_meaning.get(spelling.meaning(value))
+        if found is None and loosely:
+            found = self._by_loose_meaning.get(spelling.loose(value))
+        return found
 
     def has_level(self, value: Any) -> bool:
         """Whether the value is a level."""
         return self.position(value) is not None
 
-    def locate(self, values: NDArray[Any], *, ends: bool = False) -> Floats:
+    def locate(self, values: NDArray[Any], *, ends: bool = False, loosely: bool = False) -> Floats:
         """The axis positions of values, or with `ends` of the ends of intervals."""
         positions = np.empty(len(values))
         for index, value in enumerate(values):
-            found = self.position(value)
+            found = self.position(value, loosely=loosely)
             place = self._place_among_levels(value, ends) if found is None else found
             if place is None:
                 raise BadValueError(
@@ -121,11 +128,12 @@ class _Levelled:
         return {level: position for position, level in enumerate(self.levels)}
 
     @cached_property
-    def _spellings(self) -> dict[Hashable, int]:
-        # A text stands for a number, and a number for a text, but "01" does not stand for "1".
-        keys = [spelling.meaning(level) for level in self.levels]
-        found = {key: position for position, key in enumerate(keys)}
-        return found if len(found) == len(keys) else {}
+    def _by_meaning(self) -> dict[Hashable, int]:
+        return spelling.lookup(self.levels, spelling.meaning)
+
+    @cached_property
+    def _by_loose_meaning(self) -> dict[Hashable, int]:
+        return spelling.lookup(self.levels, spelling.loose)
 
     @cached_property
     def _lattice(self) -> Lattice:
@@ -239,21 +247,16 @@ class Continuous:
     def aligned(self, values: ArrayLike) -> Continuous:
         """The variate with its grid shifted onto these numbers, if nothing else has fixed it."""
         numbers = np.asarray(values, dtype=np.float64)
-        numbers = numbers[np.isfinite(numbers)]
-        if not self.off_grid(numbers).any():
-            return self
-        shifted = self
-        if self.origin is None and math.isinf(self.min) and math.isinf(self.max):
-            shifted = replace(self, origin=_offset(numbers, self.step))
-        if shifted.off_grid(numbers).any():
-            stray = numbers[
-                (shifted if shifted.off_grid(numbers).mean() < 0.5 else self).off_grid(numbers)
-            ]
-            raise InputError(
-                f"The data are not on a grid of step {spelling.number(self.step)}: see "
-                f"{spelling.listing(stray, 3)}. Correct the step or the bounds, or give no step."
-            )
-        return shifted
+        finite = np.isfinite(numbers)
+        best, off = self, self.off_grid(numbers) & finite
+        if off.any() and self.origin is None and math.isinf(self.min) and math.isinf(self.max):
+            shifted = replace(self, origin=_offset(numbers[finite], self.step))
+            still_off = shifted.off_grid(numbers) & finite
+            if still_off.sum() < off.sum():
+                best, off = shifted, still_off
+        if off.any():
+            raise off_grid_error(self, int(off.argmax()))
+        return best
 
     def decode(self, axis_values: ArrayLike) -> Floats:
         """The value that each axis position stands for, always inside the domain."""
@@ -285,7 +288,7 @@ class Continuous:
         """Whether the value is a level: never."""
         return False
 
-    def locate(self, values: NDArray[Any], *, ends: bool = False) -> Floats:
+    def locate(self, values: NDArray[Any], *, ends: bool = False, loosely: bool = False) -> Floats:
         """The axis positions of values, or with `ends` of the ends of intervals."""
         if values.dtype.kind not in "fiub":
             return np.array([_as_float(index, value) for index, value in enumerate(values)])
@@ -342,8 +345,17 @@ def variate_from_dict(fields: Mapping[str, Any]) -> Variate:
         raise InputError(f"{fields!r:.200} does not describe a variate.") from error
 
 
+def off_grid_error(variate: Variate, index: int) -> BadValueError:
+    """The error for a value of the data that lies between those of the variate's grid."""
+    return BadValueError(
+        index,
+        f"is not on the declared grid ({variate.describe()}). "
+        "Correct the value or the step, or declare no step",
+    )
+
+
 def _as_float(index: int, value: Any) -> float:
-    number = value if isinstance(value, float | Decimal | Real) else spelling.meaning(value)
+    number = value if isinstance(value, float | Decimal | Real) else spelling.loose(value)
     try:
         if isinstance(number, float | Decimal | Real):
             return float(number)

@@ -46,12 +46,14 @@ def check_names(names: pd.Index[Any]) -> None:
 
 
 def distinct_cells(column: pd.Series[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """A column's distinct cells, and each row's place among them or -1 where it is missing."""
-    values = np.asarray(column) if isinstance(column.dtype, np.dtype) else column.array
-    if len(values) == 1 and (type(values[0]) is str or values.dtype.kind in "iufb"):
-        single = np.asarray(values)  # one-row questions are common, and factorising is slow
-        if single.dtype == values.dtype and single[0] == single[0]:
-            return np.zeros(1, dtype=np.intp), single
+    """A column's distinct cells, and each row's place among them or -1 for a gap or a blank."""
+    values: Any = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    if len(values) == 1:  # one-row questions are common, and factorising is slow
+        cell = values[0]
+        if isinstance(cell, str) and cell.strip():
+            return np.zeros(1, dtype=np.intp), np.array([cell], dtype=object)
+        if isinstance(cell, np.int64 | np.float64) and cell == cell:
+            return np.zeros(1, dtype=np.intp), np.array([cell])
     if values.dtype == np.float16:
         values = np.asarray(values).astype(str).astype(np.float64)
     try:
@@ -62,6 +64,8 @@ def distinct_cells(column: pd.Series[Any]) -> tuple[NDArray[np.intp], NDArray[An
     if cells.dtype.kind in "mM":
         cells = _objects(pd.Index(cells))
     gaps = pd.isna(cells)  # Arrow and nullable columns tell NaN from missing
+    if cells.dtype == object:
+        gaps |= np.array([isinstance(c, str) and not c.strip() for c in cells], dtype=np.bool_)
     if gaps.any():
         places = np.append(np.where(gaps, -1, np.cumsum(~gaps) - 1), -1)
         return places[codes], cells[~gaps]
@@ -129,7 +133,7 @@ def _from_foreign(table: Any) -> pd.DataFrame:
         frame = frame.collect()
     if not isinstance(frame, narwhals.DataFrame):
         raise InputError(
-            f"Expected a table with named columns, such as a data frame or a dict, not {table!r:.80}."
+            f"Expected a table with named columns, such as a frame or a dict, not {table!r:.80}."
         )
     try:
         return frame.to_pandas()
