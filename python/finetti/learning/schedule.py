@@ -1,0 +1,43 @@
+"""When the chains are checked, and which of their sweeps are kept.
+
+A run goes in stages of doubling length. Each keeps the same number of draws, from about the last
+two thirds of every chain, so memory does not grow. Nothing here reads the clock.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+_FIRST_CHECK = 600  # sweeps of each chain, unless the cap is lower
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Chains run to sweep `until`, and keep `draws` each, `thinning` apart and ending there."""
+
+    until: int
+    thinning: int
+    draws: int
+
+    @property
+    def warm_up(self) -> int:
+        return self.until - self.draws * self.thinning
+
+
+def stages(draws: int, cap: int) -> list[Stage]:
+    """The stages for `draws` in each chain, within `cap` sweeps of each."""
+    widest = max(1, int(cap / (1.25 * draws)))
+    # Every thinning divides the next, so that a stage can reuse the draws of the one before.
+    thinning = max(base << int(math.log2(widest / base)) for base in (1, 3, 5) if base <= widest)
+    found = [Stage(cap // thinning * thinning, thinning, draws)]
+    while thinning % 2 == 0 and 1.5 * draws * (thinning // 2) >= _FIRST_CHECK:
+        thinning //= 2
+        found.append(Stage(math.ceil(1.5 * draws) * thinning, thinning, draws))
+    return found[::-1]
+
+
+def default_cap(sweep_cost: float, rows: int, variates: int) -> int:
+    """The most sweeps of a chain: a few seconds' worth for a small table, more for a large one."""
+    microseconds = 1e6 * max(1.2, 0.026 * math.sqrt(rows * variates))
+    return max(_FIRST_CHECK, min(int(microseconds / sweep_cost), 200_000))
