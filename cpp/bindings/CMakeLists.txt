@@ -1,0 +1,22 @@
+set(PYBIND11_FINDPYTHON ON)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+set(levels baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  list(APPEND levels avx2 avx512)
+endif()
+set(FINETTI_MODULE_LEVELS "${levels}" CACHE STRING "CPU levels for which a module is built")
+
+foreach(level IN LISTS FINETTI_MODULE_LEVELS)
+  finetti_add_core(core_${level} ${level})
+  pybind11_add_module(_${level} NO_EXTRAS module.cpp model.cpp posterior.cpp random.cpp sampler.cpp)
+  # One translation unit, lightly optimised, builds several times faster.
+  set_target_properties(_${level} PROPERTIES UNITY_BUILD ON)
+  target_compile_options(_${level} PRIVATE -O1)
+  target_compile_definitions(_${level} PRIVATE FINETTI_MODULE=_${level})
+  target_include_directories(_${level} PRIVATE ../src)
+  target_link_libraries(_${level} PRIVATE core_${level})
+  finetti_add_warnings(_${level})
+  install(TARGETS _${level} LIBRARY DESTINATION finetti/_core)
+endforeach()

@@ -1,0 +1,53 @@
+#include "numerics/random.hpp"
+
+namespace finetti {
+
+// Two packs at once, so that one hides the other's latency.
+void Random::refill_spares() {
+  simd::store(spare_.data(), normals());
+  simd::store(spare_.data() + simd::float_lanes, normals());
+  spare_count_ = 2 * simd::float_lanes;
+}
+
+// Marsaglia and Tsang (2000).
+double Random::gamma(double shape) {
+  if (shape < 1) return std::exp(log_gamma(shape));
+  const double d = shape - (1.0 / 3);
+  const double c = 1 / std::sqrt(9 * d);
+  while (true) {
+    const double x = normal();
+    const double root = 1 + (c * x);
+    if (root <= 0) continue;
+    const double v = root * root * root;
+    const double u = uniform();
+    if (u < 1 - (0.0331 * x * x * x * x)) return d * v;
+    if (std::log(u) < (0.5 * x * x) + (d * (1 - v + std::log(v)))) return d * v;
+  }
+}
+
+double Random::log_gamma(double shape) {
+  if (shape >= 1) return std::log(gamma(shape));
+  const double boosted = std::log(gamma(shape + 1));
+  return boosted + (std::log(uniform()) / shape);
+}
+
+double Random::gamma_below(double shape, double rate, double limit) {
+  const double scaled = rate * limit;
+  if (scaled > shape - (0.5 * std::sqrt(shape))) {
+    while (true) {
+      if (const double draw = gamma(shape); draw <= scaled) return draw / rate;
+    }
+  }
+  // The mass piles up at the limit, and log(limit / draw) has an exponential envelope.
+  while (true) {
+    const double gap = -std::log(uniform()) / (shape - scaled);
+    if (std::log(uniform()) < -scaled * (std::expm1(-gap) + gap)) return limit * std::exp(-gap);
+  }
+}
+
+double Random::normal_between(double low, double high) {
+  const auto pack = [](double z) { return simd::all(static_cast<float>(z)); };
+  return normal::truncated_quantile(pack(low), pack(high), uniforms())[0];
+}
+
+}  // namespace finetti

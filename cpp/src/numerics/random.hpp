@@ -1,0 +1,92 @@
+// Random numbers that are the same on every platform, unlike the standard library's distributions.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "numerics/normal.hpp"
+
+namespace finetti {
+
+// Doty-Humphrey's SFC64 generator, seeded as NumPy seeds it.
+class Random {
+ public:
+  explicit Random(const std::array<std::uint64_t, 3>& seed) : words{seed[0], seed[1], seed[2], 1} {
+    for (int round = 0; round < 12; ++round) bits();
+  }
+
+  std::uint64_t bits() {
+    auto& [a, b, c, counter] = words;
+    const std::uint64_t result = a + b + counter++;
+    a = b ^ (b >> 11U);
+    b = c + (c << 3U);
+    c = std::rotl(c, 24) + result;
+    return result;
+  }
+
+  // Strictly between 0 and 1.
+  double uniform() {
+    return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12U)) + 0.5) * 0x1p-52;
+  }
+
+  simd::Floats uniforms() {
+    using Words = std::uint64_t __attribute__((vector_size(sizeof(simd::Floats))));
+    using Halves = std::uint32_t __attribute__((vector_size(sizeof(simd::Floats))));
+    Words raw{};
+#pragma GCC unroll 8
+    for (int i = 0; i < simd::float_lanes / 2; ++i) raw[i] = bits();
+    const Halves from_one_to_two = (std::bit_cast<Halves>(raw) >> 9U) | 0x3f800000U;
+    return std::bit_cast<simd::Floats>(from_one_to_two) - (1.0F - 0x1p-24F);
+  }
+
+  simd::Floats normals() { return normal::upper_quantile(uniforms()); }
+
+  double normal() {
+    if (spare_count_ == 0) refill_spares();
+    return spare_[--spare_count_];
+  }
+
+  // After this, `words` is the whole state.
+  void drop_spares() { spare_count_ = 0; }
+
+  double gamma(double shape);  // with unit rate
+  // The logarithm of a gamma draw, which for small shapes would underflow.
+  double log_gamma(double shape);
+  // A gamma draw with this rate, given that it is at most `limit`.
+  double gamma_below(double shape, double rate, double limit);
+  // A standard normal draw, given that it lies between `low` and `high`.
+  double normal_between(double low, double high);
+
+  // Metropolis's test.
+  bool accepts(double log_ratio) { return log_ratio >= 0 || uniform() < std::exp(log_ratio); }
+
+  int below(int count) { return static_cast<int>(uniform() * count); }
+
+  // An index with probability proportional to exp(log_weight(index)), in one pass.
+  template <class LogWeight>
+  int choose(int count, const LogWeight& log_weight) {
+    int chosen = 0;
+    double best = -infinity;
+    for (int index = 0; index < count && count > 1; ++index) {
+      const double perturbed = log_weight(index) - std::log(-std::log(uniform()));
+      if (perturbed > best) {
+        best = perturbed;
+        chosen = index;
+      }
+    }
+    return chosen;
+  }
+
+  std::array<std::uint64_t, 4> words;
+
+ private:
+  void refill_spares();
+
+  std::array<float, std::size_t{2} * simd::float_lanes> spare_{};
+  int spare_count_ = 0;
+};
+
+}  // namespace finetti

@@ -1,0 +1,169 @@
+// Packs of numbers as wide as the processor's registers, so that each kernel is written once.
+// They are Eigen's packets, with the arithmetic operators that GCC and Clang give vector types.
+#pragma once
+
+#include <Eigen/Core>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <type_traits>
+
+namespace finetti::simd {
+
+inline constexpr int float_lanes = Eigen::internal::packet_traits<float>::size;
+inline constexpr int double_lanes = Eigen::internal::packet_traits<double>::size;
+
+using Floats = float __attribute__((vector_size(float_lanes * sizeof(float))));
+using Doubles = double __attribute__((vector_size(double_lanes * sizeof(double))));
+
+template <class T>
+concept Pack = std::is_same_v<T, Floats> || std::is_same_v<T, Doubles>;
+
+template <Pack P>
+using Scalar = std::conditional_t<std::is_same_v<P, Floats>, float, double>;
+
+constexpr int packs_for(int count, int lanes) { return (count + lanes - 1) / lanes; }
+constexpr int padded(int count) { return packs_for(count, float_lanes) * float_lanes; }
+
+inline Floats all(float value) { return value - Floats{}; }
+inline Doubles all(double value) { return value - Doubles{}; }
+
+inline Floats load(const float* from) {
+  Floats pack;
+  std::memcpy(&pack, from, sizeof pack);
+  return pack;
+}
+
+inline Doubles load(const double* from) {
+  Doubles pack;
+  std::memcpy(&pack, from, sizeof pack);
+  return pack;
+}
+
+template <Pack P>
+void store(Scalar<P>* to, P pack) {
+  std::memcpy(to, &pack, sizeof pack);
+}
+
+using HalfFloats = float __attribute__((vector_size(double_lanes * sizeof(float))));
+
+inline Doubles load_doubles(const double* from) { return load(from); }
+inline Doubles load_doubles(const float* from) {
+  HalfFloats half;
+  std::memcpy(&half, from, sizeof half);
+  return __builtin_convertvector(half, Doubles);
+}
+
+inline Floats load_floats(const double* from) {
+  Floats pack{};
+  for (int i = 0; i < float_lanes; ++i) pack[i] = static_cast<float>(from[i]);
+  return pack;
+}
+
+inline void store_floats(float* to, Doubles pack) {
+  const HalfFloats half = __builtin_convertvector(pack, HalfFloats);
+  std::memcpy(to, &half, sizeof half);
+}
+
+template <Pack P>
+auto packet(P pack) {
+  return std::bit_cast<typename Eigen::internal::packet_traits<Scalar<P>>::type>(pack);
+}
+
+template <Pack P>
+P min(P a, P b) {
+  return std::bit_cast<P>(Eigen::internal::pmin(packet(a), packet(b)));
+}
+template <Pack P>
+P max(P a, P b) {
+  return std::bit_cast<P>(Eigen::internal::pmax(packet(a), packet(b)));
+}
+template <Pack P>
+P clamp(P x, P low, P high) {
+  return min(max(x, low), high);
+}
+template <Pack P>
+P abs(P x) {
+  return std::bit_cast<P>(Eigen::internal::pabs(packet(x)));
+}
+template <Pack P>
+P sqrt(P x) {
+  return std::bit_cast<P>(Eigen::internal::psqrt(packet(x)));
+}
+template <Pack P>
+P log(P x) {
+  return std::bit_cast<P>(Eigen::internal::plog(packet(x)));
+}
+template <Pack P>
+Scalar<P> sum(P x) {
+  return Eigen::internal::predux(packet(x));
+}
+template <Pack P>
+Scalar<P> largest(P x) {
+  return Eigen::internal::predux_max(packet(x));
+}
+
+// Coefficients are in rising order. Even and odd powers form two chains, to hide latency.
+template <Pack P, std::size_t terms>
+P polynomial(P x, const std::array<Scalar<P>, terms>& coefficients) {
+  const P square = x * x;
+  std::array<P, 2> chains{};
+  chains[(terms - 1) % 2] = all(coefficients[terms - 1]);
+  chains[terms % 2] = all(coefficients[terms - 2]);
+#pragma GCC unroll 32
+  for (int power = static_cast<int>(terms) - 3; power >= 0; --power) {
+    chains[power % 2] = (chains[power % 2] * square) + coefficients[power];
+  }
+  return chains[0] + (x * chains[1]);
+}
+
+// Half the cost of Eigen's, and exactly 0 on underflow at every CPU level. x must not overflow.
+template <Pack P>
+P exp(P x) {
+  using T = Scalar<P>;
+  using Bits = decltype(x < x);
+  constexpr bool single = std::is_same_v<T, float>;
+  constexpr int mantissa = std::numeric_limits<T>::digits - 1;
+  constexpr auto taylor = [] {
+    std::array<T, single ? 7 : 13> terms{1};
+    for (std::size_t n = 1; n < terms.size(); ++n) terms[n] = terms[n - 1] / static_cast<T>(n);
+    return terms;
+  }();
+  // Adding this rounds to an integer, and leaves the biased exponent in the lowest bits.
+  constexpr T rounder = static_cast<T>(3LL << (mantissa - 1)) + (single ? 127 : 1023);
+  const P shifted = (x * static_cast<T>(1.4426950408889634)) + rounder;
+  const P doublings = shifted - rounder;
+  const P rest = (x - (doublings * static_cast<T>(0.693145751953125))) -
+                 (doublings * static_cast<T>(1.4286068203094172e-6));
+  const P scale = std::bit_cast<P>(std::bit_cast<Bits>(shifted) << mantissa);
+  return x < static_cast<T>(single ? -80 : -700) ? P{} : scale * polynomial(rest, taylor);
+}
+
+// log(sum(exp(x))) over all lanes of all packs.
+inline double log_sum_exp(std::span<const Doubles> packs) {
+  Doubles peaks = all(std::numeric_limits<double>::lowest());
+  for (const Doubles pack : packs) peaks = max(peaks, pack);
+  const double peak = largest(peaks);
+  Doubles total{};
+  for (const Doubles pack : packs) total += exp(pack - peak);
+  return peak + std::log(sum(total));
+}
+
+// log(exp(a) + exp(b)), lane by lane.
+inline Doubles log_add_exp(Doubles a, Doubles b) {
+  const Doubles peak = max(max(a, b), all(std::numeric_limits<double>::lowest()));
+  return peak + log(exp(a - peak) + exp(b - peak));
+}
+
+// Transposes the square of float_lanes packs that starts here.
+inline void transpose(Floats* square) {
+  Eigen::internal::PacketBlock<decltype(packet(Floats{})), float_lanes> block;
+  for (int i = 0; i < float_lanes; ++i) block.packet[i] = packet(square[i]);
+  Eigen::internal::ptranspose(block);
+  for (int i = 0; i < float_lanes; ++i) square[i] = std::bit_cast<Floats>(block.packet[i]);
+}
+
+}  // namespace finetti::simd
