@@ -125,7 +125,7 @@ def label_values(ax: Axes, result: Result, note: str, *, vertical: bool) -> None
     label = plain(result.quantity, 44 if vertical else 60, 2)
     axis.set_label_text(f"{label}\n({note})" if note else label)
     set_limits = ax.set_ylim if vertical else ax.set_xlim
-    levels, reference = result.ordinal_levels, result.reference
+    levels = result.ordinal_levels
     if levels is not None:
         axis.set_ticks(range(len(levels)), [plain(level, LABEL_WIDTH // 2, 2) for level in levels])
         set_limits(-0.5, len(levels) - 0.5)
@@ -136,13 +136,19 @@ def label_values(ax: Axes, result: Result, note: str, *, vertical: bool) -> None
             result.reference, color=INK, linewidth=0.8, zorder=1
         )
         low, high = axis.get_data_interval()
-        if reference == 1 and 0 < 20 * low < high:
+        if result.reference == 1 and 0 < 20 * low < high:
             (ax.set_yscale if vertical else ax.set_xscale)("log")
             axis.set_major_formatter("{x:g}")
-    elif reference is not None:
-        low, high = axis.get_view_interval()
-        # A little below 0, so that what lies on it can be seen.
-        set_limits(min(axis.get_data_interval()[0], 0) - 0.015 * high * (not vertical), high)
+
+
+def start_at_zero(ax: Axes, result: Result, *, vertical: bool) -> None:
+    """Show probabilities and information from 0, so that their sizes can be compared by eye."""
+    if result.reference is None or isinstance(result, Contrast):
+        return
+    axis = ax.yaxis if vertical else ax.xaxis
+    high = axis.get_view_interval()[1]
+    room = 0 if vertical else 0.015 * high  # for a point that lies on 0
+    (ax.set_ylim if vertical else ax.set_xlim)(min(axis.get_data_interval()[0], 0) - room, high)
 
 
 def _band_places(result: Result) -> list[tuple[int, int]]:

@@ -13,12 +13,20 @@ from matplotlib.colors import ListedColormap
 
 from finetti.errors import InputError
 from finetti.plots import style
-from finetti.plots.arrangement import Column, band_note, bands_of, grouped, label_values
+from finetti.plots.arrangement import (
+    Column,
+    band_note,
+    bands_of,
+    grouped,
+    label_values,
+    start_at_zero,
+)
 from finetti.plots.points import draw_points
 from finetti.results.draws import Floats, Positions
 from finetti.results.result import Result
 
 _MOST_NAMED_CURVES = len(style.COLOURS) * len(style.DASHES)
+_MOST_MARKED_POINTS = 25
 _SCALE = ListedColormap(colormaps["viridis"](np.linspace(0, 0.92, 256)))  # without pale yellow
 
 
@@ -63,6 +71,8 @@ def plot_curves(
             result.summary.values.ravel()[line],
             color=colour,
             linestyle=style.DASHES[dash if shades is None else 0],
+            marker="o" if few and len(line) <= _MOST_MARKED_POINTS else "",
+            markersize=3.5,
             linewidth=1.8 if few else 1.2,
             zorder=3,
         )
@@ -72,10 +82,11 @@ def plot_curves(
     if curves:
         note = f"thin lines: {min(curves, len(result.summary.kept))} possible populations"
     ax.set_xlabel(_axis_label(along))
-    ax.margins(x=0.01)
+    ax.margins(x=0.02)
     ax.autoscale_view()
     ax.grid(axis="y", color=style.FAINT)
     label_values(ax, result, note, vertical=True)
+    start_at_zero(ax, result, vertical=True)
     has_masses = dimensions.min() < dimensions.max()
     if has_masses:
         _draw_masses(ax, result, masses, along.numbers)
@@ -106,11 +117,11 @@ def _draw_masses(
     """Masses at bounds are not densities, so they get points and an axis of their own."""
     twin = ax.twinx()
     twin.spines[["top", "left", "bottom"]].set_visible(False)
-    gap = np.ptp(places) * min(0.015, 0.06 / len(masses))
+    gap = np.ptp(places) * min(0.025, 0.12 / len(masses))
+    outward = np.where(places < (places.min() + places.max()) / 2, -gap, gap)
     for k, (answers, colour) in enumerate(masses):
-        shifted = places + (k - (len(masses) - 1) / 2) * gap
-        draw_points(twin, result, answers, shifted, k, vertical=True, colour=colour)
-    twin.set_ylim(bottom=min(0, twin.get_ylim()[0]) if result.summary.values.min() < 0 else 0)
+        beside = places + (k + 1) * outward
+        draw_points(twin, result, answers, beside, k, vertical=True, colour=colour)
+    start_at_zero(twin, result, vertical=True)
+    twin.set_ylabel("mass at a bound")
     ax.set_ylabel(ax.get_ylabel().replace("probability or density", "probability density"))
-    twin.set_ylabel("points: mass at a bound")
-    ax.set_xlim(places.min() - 0.05 * np.ptp(places), places.max() + 0.05 * np.ptp(places))

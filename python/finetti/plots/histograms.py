@@ -36,9 +36,7 @@ def plot_histograms(result: Result, ax: Axes | None) -> Axes:
             tops = floor - _HEIGHT * counts / counts.max()
             ax.stairs(tops, edges, baseline=floor, fill=True, color=colour, alpha=0.45)
         ax.vlines(values[answer], floor, floor - _HEIGHT, color=colour, linewidth=1.6)
-    label_values(
-        ax, result, "shaded: what the population's own could be; line: value", vertical=False
-    )
+    label_values(ax, result, "histogram: possible populations; line: value", vertical=False)
     style.set_title(ax, title_of(result, columns))
     return ax
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from finetti.knowledge import Knowledge
 
 _MOST_LEVELS = 30
-_PANEL_HEIGHT = 2.0
+_PANEL_HEIGHT = 2.0  # inches
+_LEVEL_HEIGHT = 0.18
 
 
 def plot_margins(
@@ -47,9 +48,11 @@ def plot_margins(
         panel.set_title(style.plain(f"{name}{left_out}", style.LABEL_WIDTH, 2), fontsize="medium")
         if _is_curve(part):
             density = part.densities.any()
-            panel.set(xlabel="", ylabel="density" if density else "probability of each value")
+            panel.set(xlabel="", ylabel="density" if density else "probability")
         else:
             panel.set(xlabel="probability", ylabel="")
+            panel.set_yticklabels(_level_labels(part))
+            panel.locator_params(axis="x", nbins=4)
     if ax is None:
         panels[0].figure.supxlabel(band_note(margins[0], "Bands and bars"), size="small")
     return panels
@@ -57,6 +60,11 @@ def plot_margins(
 
 def _is_curve(margin: Probability) -> bool:
     return bool(margin.sides[0].numeric) and len(margin.values) >= FEWEST_POINTS_OF_A_CURVE
+
+
+def _level_labels(margin: Probability) -> list[str]:
+    y = margin.sides[0]
+    return [style.plain(text, style.LABEL_WIDTH, 1) for text in y.texts(y.columns[0])]
 
 
 def _commonest(margin: Probability) -> Probability:
@@ -68,14 +76,9 @@ def _commonest(margin: Probability) -> Probability:
 
 
 def _new_panels(margins: list[Probability]) -> NDArray[np.object_]:
-    """A grid in which a variate with many or long levels takes the height of several panels."""
-    labels = [
-        []
-        if _is_curve(margin)
-        else [style.plain(t, style.LABEL_WIDTH, 2) for t in margin.y.iloc[:, 0]]
-        for margin in margins
-    ]
-    spans = [math.ceil((style.rows_height(texts, 0.18) + 0.5) / _PANEL_HEIGHT) for texts in labels]
+    """A grid in which a variate with many levels takes the height of several panels."""
+    labels = [[] if _is_curve(margin) else _level_labels(margin) for margin in margins]
+    spans = [math.ceil((_LEVEL_HEIGHT * len(texts) + 0.5) / _PANEL_HEIGHT) for texts in labels]
     n_columns = min(len(margins), max(3, round(math.sqrt(sum(spans) / 1.5))))
     filled, widths, places = [0] * n_columns, [0.5] * n_columns, []
     for span, texts in zip(spans, labels, strict=True):

@@ -9,7 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from finetti.plots import style
-from finetti.plots.arrangement import Column, band_note, bands_of, grouped, label_values, rows_for
+from finetti.plots.arrangement import (
+    Column,
+    band_note,
+    bands_of,
+    grouped,
+    label_values,
+    rows_for,
+    start_at_zero,
+)
 from finetti.results.draws import Floats, Positions
 from finetti.results.result import Result
 from finetti.results.utility import ExpectedUtility
@@ -33,6 +41,7 @@ def plot_points(result: Result, ax: Axes | None, columns: list[Column]) -> Axes:
     if isinstance(result, ExpectedUtility) and size <= _MOST_NOTES:
         _note_best(ax, result, heights)
     label_values(ax, result, band_note(result, "bars"), vertical=False)
+    start_at_zero(ax, result, vertical=False)
     if len(series) > 1:
         for row in range(1, len(rows)):
             ax.axhline(row - 0.5, color=style.FAINT, linewidth=0.8, zorder=0)

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 # Its yellow is too faint on white, so a grey stands in for it.
@@ -20,14 +21,18 @@ FAINT = "#E6E6E6"
 
 LABEL_WIDTH = 34  # characters in a line of a tick label or a legend entry
 _INCHES_PER_CHARACTER = 0.075
+_TITLE_WIDTH = 62
 _LEGEND_ROWS = 16
 
 
 def plain(text: Any, width: int = 70, lines: int = 3) -> str:
     """Users' text, wrapped, and safe from being read as a formula."""
-    wrapped = textwrap.wrap(str(text), width, break_on_hyphens=False)
-    if len(wrapped) > lines:  # long labels tend to differ at their ends
-        wrapped = [*wrapped[: lines - 1], "… " + str(text)[2 - width :]]
+    whole, half = str(text), (width * lines - 1) // 2
+    if len(whole) > width * lines:  # long labels tend to differ at their ends
+        whole = f"{whole[:half]}…{whole[-half:]}"
+    wrapped = textwrap.wrap(whole, width, break_on_hyphens=False)
+    if len(wrapped) > lines:
+        wrapped = [whole[start : start + width] for start in range(0, len(whole), width)]
     return "\n".join(wrapped).replace("$", r"\$")
 
 
@@ -42,7 +47,9 @@ def new_axes(ax: Axes | None, width: float = 6.0, height: float = 3.8) -> Axes:
 def row_axes(ax: Axes | None, labels: Sequence[str], row_height: float) -> Axes:
     """Axes with a labelled row at 0, 1, ... from the top, and room for long labels."""
     wrapped = [plain(label, LABEL_WIDTH, 2) for label in labels]
-    ax = new_axes(ax, 5.0 + text_width(wrapped), 1.4 + rows_height(wrapped, row_height))
+    if any("\n" in label for label in wrapped):
+        row_height = max(row_height, 0.38)
+    ax = new_axes(ax, 5.0 + text_width(wrapped), 1.4 + row_height * len(labels))
     ax.set_yticks(range(len(labels)), wrapped)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
@@ -57,13 +64,10 @@ def text_width(texts: Sequence[str]) -> float:
     return _INCHES_PER_CHARACTER * max(map(len, lines), default=0)
 
 
-def rows_height(labels: Sequence[str], row_height: float) -> float:
-    two_lines = any("\n" in label for label in labels)
-    return len(labels) * max(row_height, 0.38 if two_lines else 0)
-
-
 def set_title(ax: Axes, title: str) -> None:
-    ax.set_title(plain(title, 56), fontsize="medium")
+    lines = min(-(-len(title) // _TITLE_WIDTH), 3)
+    even_width = min(len(title) // lines + 10, _TITLE_WIDTH)
+    ax.set_title(plain(title, even_width), fontsize="medium")
 
 
 def add_legend(
@@ -75,7 +79,7 @@ def add_legend(
     legend = ax.legend(
         handles, ["-"] * len(labels), frameon=False, fontsize="small", ncols=columns, **place
     )
-    legend.set_title(plain(title, LABEL_WIDTH), prop={"size": "small"})
+    legend.set_title(plain(title, LABEL_WIDTH), prop=FontProperties(size="small"))
     # Set afterwards, since a legend drops labels that start with an underscore.
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(plain(label, LABEL_WIDTH, 2))

@@ -83,11 +83,9 @@ def check_tails_are_used(
 
 
 def quantile_levels(quantiles: Any) -> tuple[float, ...]:
-    if quantiles is QUANTILES:
-        return QUANTILES
     if quantiles is None:
         return ()
-    levels = [quantiles] if isinstance(quantiles, Real) else quantiles
+    levels: Any = [quantiles] if isinstance(quantiles, Real) else quantiles
     if not np.iterable(levels) or not all(_is_real(p) and 0 <= p <= 1 for p in levels):
         raise InputError(f"quantiles must be numbers from 0 to 1, or None, not {quantiles!r:.80}.")
     return tuple(map(float, levels))
@@ -163,7 +161,7 @@ def _is_name(thing: Any) -> bool:
 
 
 def _is_real(thing: Any) -> bool:
-    return isinstance(thing, Real) and not isinstance(thing, bool)
+    return isinstance(thing, float | int | Real) and not isinstance(thing, bool)
 
 
 def _is_numeric(variate: Variate) -> bool:

@@ -41,7 +41,7 @@ def pr(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Probability:
-    """The probability of each row of `y` given each row of `x`, and how far more data could move it.
+    """The probability of each row of `y` given each row of `x`, with its revisability.
 
     Args:
         y, x: Tables with one joint event a row, or names, which stand for their grid.
@@ -74,7 +74,7 @@ def pr(
     )
     if base_rates:
         rates = np.ones(len(outcomes)) if prior_y is True else prior_y
-        densities = np.zeros(len(outcomes), dtype=np.int64)
+        densities: NDArray[np.integer] = np.zeros(len(outcomes), dtype=np.int64)
         parts = job.with_base_rates(shares_of(outcomes.side, rates, "base rates in prior_y"))
     else:
         densities = job.densities()
@@ -226,7 +226,7 @@ class _Job:
         height = y_chunks[0].stop if y_chunks else 0
         return y_chunks, chunks(len(self.x), len(self.draws) * height)
 
-    def _refuse_impossible(self, impossible: NDArray[Any], xs: slice, why: str = "") -> None:
+    def _refuse_impossible(self, impossible: Any, xs: slice, why: str = "") -> None:
         """Raise if any answer is flagged. The last axis runs over the conditions `xs`."""
         if impossible.any():
             row = xs.start + int(np.nonzero(impossible)[-1][0])

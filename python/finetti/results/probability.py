@@ -112,7 +112,7 @@ def shares_of(side: Side, weights: Any, what: str) -> Floats:
     if bad.any():
         row = int(bad.argmax())
         raise InputError(
-            f"The {what} give {numbers[row]} to {side.labels()[row]}. Give finite numbers from 0 up."
+            f"The {what} give {numbers[row]} to {side.labels()[row]}. Give numbers from 0 up."
         )
     if not numbers.any():
         raise InputError(f"The {what} are all 0. At least one must be positive.")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -201,7 +203,7 @@ class Result:
         levels = self.ordinal_levels
         if levels is not None and threshold in levels:
             return levels.index(threshold)
-        if levels is None and pd.api.types.is_number(threshold) and not pd.isna(threshold):
+        if levels is None and isinstance(threshold, Real) and not math.isnan(threshold):
             return float(threshold)
         expected = "a number" if levels is None else f"one of the levels {list(levels)}"
         raise InputError(f"The threshold is {threshold!r}. Give {expected}.")
@@ -243,12 +245,12 @@ class Contrast(Result):
 
     @property
     def quantity(self) -> str:
-        return f"{self.operation} in {self.compared}"
+        return f"{self.operation} of {self.compared}"
 
     @property
     def notation(self) -> tuple[str, str]:
         opening, closing = self.compared_notation
-        return f"{self.operation.capitalize()} in {opening}", closing
+        return f"{self.operation} of {opening}", closing
 
     @property
     def reference(self) -> float:
@@ -308,12 +310,12 @@ def _common_shape(first: Result, second: Result, operation: str) -> tuple[int, .
             f"A {operation} needs results of one shape, and these have {shapes[0]} and "
             f"{shapes[1]}. Ask with equally many rows, or pick rows with sel()."
         )
-    if operation == "difference" and (
-        (first.dimensions() != second.dimensions()).any()
-        or getattr(first, "unit", None) != getattr(second, "unit", None)
-    ):
+    mixed_densities = (
+        operation == "difference" and (first.dimensions() != second.dimensions()).any()
+    )
+    if mixed_densities or getattr(first, "unit", None) != getattr(second, "unit", None):
         raise InputError(
             f"A {first.quantity} and a {second.quantity} differ in their units, so they cannot "
-            "be subtracted. Ask both questions in the same form."
+            "be compared. Ask both questions in the same form."
         )
     return np.broadcast_shapes(*shapes)

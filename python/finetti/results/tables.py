@@ -40,7 +40,8 @@ def percent(level: float) -> str:
 
 def as_text(result: Result) -> str:
     labels, numbers = _cells(result)
-    columns = [_padded(column, "<") for column in labels] + [_padded(c, ">") for c in numbers]
+    columns = [_padded(column, "<") for column in labels]
+    columns += [_padded([heading, *_points_aligned(cells)], ">") for heading, *cells in numbers]
     lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
     return "\n".join([result.title, *lines, *_footnotes(result)])
 
@@ -118,7 +119,7 @@ def as_dataset(result: Result) -> xarray.Dataset:
 
 
 def _cells(result: Result) -> tuple[list[list[str]], list[list[str]]]:
-    """The columns of labels and of numbers, each under its heading. A long table loses its middle."""
+    """Columns of labels and of numbers, each under its heading. A long table loses its middle."""
     size = result.values.size
     half = _ROWS_SHOWN // 4
     shown = np.r_[:half, size - half : size] if size > _ROWS_SHOWN else np.arange(size)
@@ -170,6 +171,11 @@ def _is_exact(value: float, accuracy: float) -> bool:
 def _footnotes(result: Result) -> list[str]:
     size = result.values.size
     return [f"{size:,} answers; to_frame() holds them all."] if size > _ROWS_SHOWN else []
+
+
+def _points_aligned(cells: list[str]) -> list[str]:
+    ends = [len(cell) - cell.index(".") if "." in cell else 0 for cell in cells]
+    return [cell + " " * (max(ends) - end) for cell, end in zip(cells, ends, strict=True)]
 
 
 def _padded(column: list[str], alignment: str) -> list[str]:
