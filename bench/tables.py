@@ -35,7 +35,7 @@ POPULATIONS = {
     "DoctorContacts": lambda: _from_r("Ecdat", "DoctorContacts"),
     # Youth Risk Behavior Surveillance System (US Centers for Disease Control and Prevention)
     "yrbss": lambda: _from_r("openintro", "yrbss"),
-    # General Social Survey (NORC), as extracted by Steven Miller
+    # General Social Survey (NORC)
     "gss_wages": lambda: _from_r("stevedata", "gss_wages", without="occ10"),
     # Prices of round-cut diamonds (Hadley Wickham's ggplot2)
     "diamonds": lambda: _from_r("ggplot2", "diamonds"),
@@ -47,9 +47,9 @@ FRESH_POPULATIONS = {
     "nassCDS": lambda: _from_r("DAAG", "nassCDS", without="caseid weight"),
     # Vietnam Living Standards Survey (World Bank; Cameron and Trivedi 2005)
     "VietNamI": lambda: _from_r("Ecdat", "VietNamI", without="commune"),
-    # German Socio-Economic Panel, 1984 to 1988 (Joseph Hilbe's COUNT)
+    # German health registry, 1984 to 1988 (Hilbe and Greene 2007)
     "rwm5yr": lambda: _from_r("COUNT", "rwm5yr", without="id edlevel1 edlevel2 edlevel3 edlevel4"),
-    # Flights from New York in 2013 (US Bureau of Transportation Statistics)
+    # Flights from New York in 2013 (Hadley Wickham's nycflights13)
     "nycflights": lambda: _from_r(
         "openintro", "nycflights", without="year tailnum flight dest hour minute"
     ),
@@ -69,13 +69,13 @@ TASKS = {
     "Wage": ("health_ins", lambda: _from_r("ISLR", "Wage", without="region logwage")),
     # Personality items from the SAPA project (William Revelle's psych)
     "bfi": ("gender", lambda: _from_r("psych", "bfi")),
-    # Credit scoring (Lluis Belanche, through Gaston Sanchez)
+    # Credit scoring (github.com/gastonstat/CreditScoring)
     "credit_data": ("Status", lambda: _from_r("modeldata", "credit_data")),
     "diamonds": ("cut", lambda: POPULATIONS["diamonds"]().sample(10_000, random_state=0)),
 }
 
 FRESH_TASKS = {
-    # British Election Panel Study, 1997 to 2001 (John Fox's carData)
+    # British Election Panel Study, 1997 to 2001 (Fox and Andersen 2006)
     "BEPS": ("vote", lambda: _from_r("carData", "BEPS")),
     # Boston mortgage applications (Munnell, Tootell, Browne and McEneaney 1996)
     "HMDA": ("deny", lambda: _from_r("AER", "HMDA")),
