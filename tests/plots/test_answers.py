@@ -81,6 +81,14 @@ def test_a_histogram_spans_its_samples():
         assert patch.get_data().edges[[0, -1]].tolist() == [samples.min(), samples.max()]
 
 
+def test_a_widely_spread_ratio_gets_a_logarithmic_axis_and_bins():
+    spread = np.exp(np.random.default_rng(0).normal(-4, 1, 400))
+    ratio = probability({"a": ["u"]}, answers=0.5) / probability({"a": ["v"]}, answers=spread)
+    assert ratio.plot().get_xscale() == "log"
+    widths = np.diff(np.log(ratio.hist().patches[0].get_data().edges))
+    assert widths == pytest.approx(widths[0])
+
+
 def test_the_heat_map_shows_each_pair_once():
     shown = associations(["a", "b", "c"]).plot().images[0].get_array()
     assert shown.filled(0) == pytest.approx(np.array([[0.1, 0], [0.2, 0.3]]))
@@ -133,7 +141,7 @@ def test_thirty_long_labels_fit_in_the_figure(x):
     [
         (lambda: probability(LEVELS).plot(against="species"), "numeric"),
         (lambda: probability(LEVELS).plot(curves=5), "numeric"),
-        (lambda: probability(NUMBERS).plot(curves=-1), "how many"),
+        (lambda: probability(NUMBERS).plot(curves=-1), "whole number"),
         (lambda: probability(NUMBERS, n_samples=0).plot(curves=5), "n_samples"),
         (lambda: probability(LEVELS, n_samples=0).hist(), "n_samples"),
         (lambda: probability(LEVELS).sel(species=[]).plot(), "has 0"),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-import numpy as np
 from matplotlib.axes import Axes
 
+from finetti.arguments import whole_number
 from finetti.errors import InputError
 from finetti.plots.arrangement import Column, columns_of, grouped, title_of, varying
 from finetti.plots.curves import plot_curves
@@ -18,8 +18,7 @@ FEWEST_POINTS_OF_A_CURVE = 6
 
 
 def plot_answers(result: Result, ax: Axes | None, against: Hashable, curves: int) -> Axes:
-    if not isinstance(curves, int | np.integer) or isinstance(curves, bool) or curves < 0:
-        raise InputError(f"curves is how many sampled curves to draw, such as 100, not {curves!r}.")
+    curves = whole_number("curves", curves, least=0)
     columns = columns_of(result)
     along = _longest_curve(columns) if against is None else _named(columns, against)
     if along is not None:

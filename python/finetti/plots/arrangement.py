@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from finetti.errors import InputError
 from finetti.plots.style import INK, LABEL_WIDTH, plain
@@ -135,10 +136,20 @@ def label_values(ax: Axes, result: Result, note: str, *, vertical: bool) -> None
         (ax.axhline if vertical else ax.axvline)(
             result.reference, color=INK, linewidth=0.8, zorder=1
         )
-        low, high = axis.get_data_interval()
-        if result.reference == 1 and 0 < 20 * low < high:
+        if on_log_scale(result):
             (ax.set_yscale if vertical else ax.set_xscale)("log")
+            low, high = axis.get_view_interval()
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
             axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
+
+
+def on_log_scale(result: Result) -> bool:
+    """Whether the result is a ratio that spreads too widely for a linear axis."""
+    if not isinstance(result, Contrast) or result.operation != "ratio":
+        return False
+    least, low, high = np.quantile(result.samples, [0, 0.03, 0.97])
+    return bool(least > 0 and high > 5 * low)
 
 
 def start_at_zero(ax: Axes, result: Result, *, vertical: bool) -> None:

@@ -118,9 +118,10 @@ def _draw_masses(
     twin = ax.twinx()
     twin.spines[["top", "left", "bottom"]].set_visible(False)
     gap = np.ptp(places) * min(0.025, 0.12 / len(masses))
-    outward = np.where(places < (places.min() + places.max()) / 2, -gap, gap)
+    outward = gap * ((places == places.max()) * 1.0 - (places == places.min()))
     for k, (answers, colour) in enumerate(masses):
-        beside = places + (k + 1) * outward
+        # Masses at the curve's own ends stand just outside it, one series beside the next.
+        beside = places + (k + 1) * outward if outward[answers].all() else places
         draw_points(twin, result, answers, beside, k, vertical=True, colour=colour)
     start_at_zero(twin, result, vertical=True)
     twin.set_ylabel("mass at a bound")

@@ -7,7 +7,14 @@ from matplotlib.axes import Axes
 
 from finetti.errors import InputError
 from finetti.plots import style
-from finetti.plots.arrangement import columns_of, label_values, rows_for, title_of, varying
+from finetti.plots.arrangement import (
+    columns_of,
+    label_values,
+    on_log_scale,
+    rows_for,
+    title_of,
+    varying,
+)
 from finetti.results.draws import Floats
 from finetti.results.result import Result
 
@@ -27,12 +34,14 @@ def plot_histograms(result: Result, ax: Axes | None) -> Axes:
     samples = result.summary.samples.reshape(len(values), -1)
     if not np.isfinite(samples).all():
         raise InputError("These densities overflow, so they have no histogram. See log_values.")
-    colour = style.COLOURS[0]
+    colour, logarithmic = style.COLOURS[0], on_log_scale(result)
     for row, answer in enumerate(np.unique(rows.codes, return_index=True)[1]):
         floor = row + 0.45
         ax.axhline(floor, color=style.FAINT, linewidth=0.8, zorder=0)
         if np.ptp(samples[answer]) > 1e-12 * abs(samples[answer]).max():
-            counts, edges = np.histogram(samples[answer], _edges(samples[answer]))
+            scaled = np.log(samples[answer]) if logarithmic else samples[answer]
+            counts, edges = np.histogram(scaled, _edges(scaled))
+            edges = np.exp(edges) if logarithmic else edges
             tops = floor - _HEIGHT * counts / counts.max()
             ax.stairs(tops, edges, baseline=floor, fill=True, color=colour, alpha=0.45)
         ax.vlines(values[answer], floor, floor - _HEIGHT, color=colour, linewidth=1.6)

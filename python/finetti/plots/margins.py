@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from numpy.typing import NDArray
 
 from finetti.errors import InputError
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from finetti.knowledge import Knowledge
 
 _MOST_LEVELS = 30
-_PANEL_HEIGHT = 2.0  # inches
+_PANEL_HEIGHT = 2.1  # inches
 _LEVEL_HEIGHT = 0.18
 
 
@@ -87,6 +88,6 @@ def _new_panels(margins: list[Probability]) -> NDArray[np.object_]:
         filled[column] += span
         widths[column] = max(widths[column], style.text_width(texts))
     size = 2.9 * n_columns + sum(widths), _PANEL_HEIGHT * max(filled) + 0.4
-    figure = plt.figure(figsize=size, layout="constrained")
+    figure = plt.figure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
     grid = figure.add_gridspec(max(filled), n_columns)
     return np.array([figure.add_subplot(grid[place]) for place in places], dtype=object)

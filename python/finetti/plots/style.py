@@ -30,9 +30,8 @@ def plain(text: Any, width: int = 70, lines: int = 3) -> str:
     whole, half = str(text), (width * lines - 1) // 2
     if len(whole) > width * lines:  # long labels tend to differ at their ends
         whole = f"{whole[:half]}…{whole[-half:]}"
-    wrapped = textwrap.wrap(whole, width, break_on_hyphens=False)
-    if len(wrapped) > lines:
-        wrapped = [whole[start : start + width] for start in range(0, len(whole), width)]
+    while len(wrapped := textwrap.wrap(whole, width, break_on_hyphens=False)) > lines:
+        width += 1
     return "\n".join(wrapped).replace("$", r"\$")
 
 

@@ -27,6 +27,7 @@ def plot_traces(traces: ArrayLike, labels: Sequence[str], ax: Axes | None = None
     own_figure = ax is None
     ax = style.row_axes(ax, labels, 0.6)
     ax.grid(False)
+    ax.tick_params(axis="y", labelsize="small", pad=6)
     array = np.ma.masked_invalid(array)
     low, high = array.min(axis=(1, 2)), array.max(axis=(1, 2))
     spread = np.where(high > low, high - low, 1)[:, None, None]

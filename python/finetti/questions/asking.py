@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -64,7 +65,7 @@ def ask(
     events = encode(frame, metadata, role=role, tails=tails)
     if len(events.columns) < frame.shape[1]:
         raise InputError(f"Two columns of {name} name one variate: {list(frame)}. Drop one.")
-    names = dict(zip(frame.columns, events.columns, strict=True))
+    names: dict[Hashable, Hashable] = dict(zip(frame.columns, events.columns, strict=True))
     sides = tail_sides(tails, metadata)
     signs = {label: sides[variate] for label, variate in names.items() if variate in sides}
     numeric = frozenset(label for label, variate in names.items() if _is_numeric(metadata[variate]))
@@ -129,23 +130,34 @@ def chunks(n_rows: int, numbers_per_row: int) -> list[slice]:
 def log_conditional(
     posterior: Posterior, y: Events, x: Events, *, paired: bool, threads: int
 ) -> Floats:
-    """Each draw's log Pr(y | x), where a variate may stand on both sides.
-
-    It is NaN where x is impossible.
-    """
+    """Each draw's log Pr(y | x), where a variate may stand on both sides."""
     shared = y.columns.keys() & x.columns.keys()
     if not shared:
         return posterior.log_probability(y, x, paired=paired, threads=threads)
     rest = x.without(shared)
     known = posterior.log_probability(x.only(shared), rest, paired=True, threads=threads)
+    if np.isinf(known).any():
+        raise InputError("A condition is impossible.")
     shape = (x.n_rows,) if paired else (y.n_rows, x.n_rows)
     if not paired:
         y_rows, x_rows = np.divmod(np.arange(y.n_rows * x.n_rows), x.n_rows)
         y, x = y.take(y_rows), x.take(x_rows)
     both = y.intersection(x.only(shared))
     joint = posterior.log_probability(both, x.without(shared), paired=True, threads=threads)
-    with np.errstate(invalid="ignore"):
-        return joint.reshape(*shape, -1) - known
+    return joint.reshape(*shape, -1) - known
+
+
+@contextmanager
+def naming_impossible(posterior: Posterior, x: Asked, at: slice) -> Iterator[None]:
+    """If the posterior refuses one of the conditions in the rows `at`, say which."""
+    try:
+        yield
+    except InputError:
+        logs = posterior.log_probability(x.rows(at), Events(1, {}), paired=False, threads=1)
+        impossible = np.flatnonzero(np.isinf(logs).any(axis=(1, 2)))
+        if not len(impossible):
+            raise
+        raise impossible_condition(x.side, at.start + impossible[0]) from None
 
 
 def impossible_condition(x: Side, row: int, why: str = "") -> InputError:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from finetti.errors import InputError
 from finetti.progress import progress_bar
 from finetti.questions import asking
-from finetti.questions.asking import QUANTILES, Asked, chunks, log_conditional
+from finetti.questions.asking import QUANTILES, Asked, chunks, log_conditional, naming_impossible
 from finetti.results.draws import Draws, Floats
 from finetti.results.probability import Probability, shares_of
 from finetti.results.summary import Summary, summarise
@@ -69,9 +69,8 @@ def pr(
     draws = asking.draws_of(knowledge)
     kept = asking.draws_to_keep(draws, n_samples, math.prod(shape))
 
-    job = _Job(
-        knowledge.posterior, outcomes, conditions, draws, levels, kept, thread_count(threads)
-    )
+    summary, log_values = Summary.empty(shape, draws, levels, kept), np.empty(shape)
+    job = _Job(knowledge.posterior, outcomes, conditions, draws, summary, thread_count(threads))
     if base_rates:
         rates = np.ones(len(outcomes)) if prior_y is True else prior_y
         densities: NDArray[np.integer] = np.zeros(len(outcomes), dtype=np.int64)
@@ -80,10 +79,8 @@ def pr(
         densities = job.densities()
         parts = job.plain(paired, densities)
 
-    summary, log_values = Summary.empty(shape, draws, levels, kept), np.empty(shape)
     with progress_bar(log_values.size, "Answering", progress) as bar:
-        for at, part, part_log_values in parts:
-            summary.put(at, part)
+        for at, part_log_values in parts:
             log_values[at] = part_log_values
             bar.update(part_log_values.size)
     return Probability(
@@ -132,7 +129,7 @@ def _shape(y: Asked, x: Asked, paired: bool, base_rates: bool) -> tuple[int, ...
     return (len(y),)
 
 
-_Part = tuple[tuple[slice, ...], Summary, Floats]  # where it goes, its summary and its log values
+_Part = tuple[tuple[slice, ...], Floats]  # a part just summarised, and its log values
 
 
 @dataclass(frozen=True)
@@ -143,8 +140,7 @@ class _Job:
     y: Asked
     x: Asked
     draws: Draws
-    levels: tuple[float, ...]
-    kept: Draws
+    summary: Summary
     threads: int
 
     def densities(self) -> NDArray[np.integer]:
@@ -162,17 +158,14 @@ class _Job:
             tiles = [(ys, xs) for xs in x_chunks for ys in y_chunks]
         for ys, xs in tiles:
             y, x = self.y.rows(ys), self.x.rows(xs)
-            logs = log_conditional(self.posterior, y, x, paired=paired, threads=self.threads)
-            peaks = logs.max(axis=-1)
-            self._refuse_impossible(np.isnan(peaks), xs)
+            with naming_impossible(self.posterior, self.x, xs):
+                logs = log_conditional(self.posterior, y, x, paired=paired, threads=self.threads)
             # Rounding must not lift a probability above 1.
-            over = ((peaks > 0).T & (densities[ys] == 0)).T
+            over = ((logs.max(axis=-1) > 0).T & (densities[ys] == 0)).T
             if over.any():
                 logs[over] = np.minimum(logs[over], 0)
-            part = summarise(
-                logs, self.draws, self.levels, self.kept, logarithms=True, threads=self.threads
-            )
-            yield (ys,) if paired else (ys, xs), part, _log_means(logs, part.values)
+            at = (ys,) if paired else (ys, xs)
+            yield at, _log_means(logs, self._summarise(at, logs, logarithms=True).values)
 
     def with_base_rates(self, rates: Floats) -> Iterator[_Part]:
         with np.errstate(divide="ignore"):
@@ -188,18 +181,17 @@ class _Job:
         @lru_cache(maxsize=1)  # usually all of y is one chunk, and the second pass is free
         def log_joint(chunk: int) -> Floats:
             ys = y_chunks[chunk]
-            logs = log_conditional(
-                self.posterior, x, self.y.rows(ys), paired=False, threads=self.threads
-            )
-            impossible = np.isnan(logs).any(axis=(0, 2))
-            if impossible.any():
-                raise asking.impossible_condition(self.y.side, ys.start + int(impossible.argmax()))
+            y = self.y.rows(ys)
+            with naming_impossible(self.posterior, self.y, ys):
+                logs = log_conditional(self.posterior, x, y, paired=False, threads=self.threads)
             return np.add(logs.transpose(1, 0, 2), log_rates[ys, None, None], order="C")
 
         sums = (_log_sum(log_joint(chunk), axis=0) for chunk in range(len(y_chunks)))
         log_evidence = reduce(np.logaddexp, sums)
-        why = " under every row of y with a base rate above 0"
-        self._refuse_impossible(np.isinf(log_evidence).any(axis=-1), xs, why)
+        impossible = np.flatnonzero(np.isinf(log_evidence).any(axis=-1))
+        if len(impossible):
+            why = " under every row of y with a base rate above 0"
+            raise asking.impossible_condition(self.x.side, xs.start + impossible[0], why)
         log_total = _log_sum(log_evidence, axis=-1)[:, None]
         weights = np.exp(log_evidence - log_total) * len(self.draws)
         for chunk, ys in enumerate(y_chunks):
@@ -208,16 +200,14 @@ class _Job:
             samples = np.exp(np.minimum(log_joint(chunk) - log_evidence, 0))
             # The value is a ratio of two means; this is its first-order change in each draw.
             errors = self.draws.batch_errors(weights * (samples - values[..., None]))
-            part = summarise(
-                samples,
-                self.draws,
-                self.levels,
-                self.kept,
-                values=values,
-                errors=errors,
-                threads=self.threads,
-            )
-            yield (ys, xs), part, log_values
+            self._summarise((ys, xs), samples, values=values, errors=errors)
+            yield (ys, xs), log_values
+
+    def _summarise(self, at: tuple[slice, ...], answers: Floats, **options: Any) -> Summary:
+        out = self.summary.map(lambda array: array[at])
+        return summarise(
+            answers, self.draws, out.levels, out.kept, threads=self.threads, out=out, **options
+        )
 
     def _grid_chunks(self) -> tuple[list[slice], list[slice]]:
         """Tiles as near to square as may be, since the posterior works once on each side's rows."""
@@ -225,12 +215,6 @@ class _Job:
         y_chunks = chunks(len(self.y), len(self.draws) * min(len(self.x), square_side))
         height = y_chunks[0].stop if y_chunks else 0
         return y_chunks, chunks(len(self.x), len(self.draws) * height)
-
-    def _refuse_impossible(self, impossible: Any, xs: slice, why: str = "") -> None:
-        """Raise if any answer is flagged. The last axis runs over the conditions `xs`."""
-        if impossible.any():
-            row = xs.start + int(np.nonzero(impossible)[-1][0])
-            raise asking.impossible_condition(self.x.side, row, why)
 
 
 def _log_means(logs: Floats, means: Floats) -> Floats:

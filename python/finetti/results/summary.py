@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -49,17 +48,10 @@ class Summary:
     def arrays(self) -> list[Floats]:
         return [getattr(self, name) for name in _ARRAYS]
 
-    def put(self, index: Any, chunk: Summary) -> None:
-        for whole, part in zip(self.arrays, chunk.arrays, strict=True):
-            whole[index] = part
-
     def map(self, change: Callable[[Floats], Floats]) -> Summary:
         """The same change to every array, such as a selection or a change of unit."""
         changed = {name: change(getattr(self, name)) for name in _ARRAYS}
         return Summary(**changed, levels=self.levels, kept=self.kept)
-
-    def reshape(self, shape: tuple[int, ...]) -> Summary:
-        return self.map(lambda array: array.reshape(shape + array.shape[self.values.ndim :]))
 
 
 def summarise(
@@ -73,6 +65,7 @@ def summarise(
     logarithms: bool = False,
     discrete: bool = False,
     threads: int = 1,
+    out: Summary | None = None,
 ) -> Summary:
     """Reduce `answers`, whose last axis runs over `draws`, keeping the samples `kept` (or all).
 
@@ -80,32 +73,32 @@ def summarise(
     `all_draws.batch_errors(...)` of the value's first-order change in each draw.
     With `logarithms`, the answers (not the values) come as logarithms.
     With `discrete`, each quantile is one of the answers rather than a point between two.
+    `out` is a part of a larger summary to write into, as from `whole.map(lambda a: a[rows])`.
     """
     kept = draws if kept is None else kept
     shape = answers.shape[:-1]
     rows = answers.reshape(-1, len(draws))
     error_draws = draws if errors is None else all_draws(draws.total, draws.n_chains)
-    summary = Summary.empty((len(rows),), error_draws, levels, kept)
+    summary = out or Summary.empty(shape, error_draws, levels, kept)
     given_values = None if values is None else values.reshape(-1)
     given_errors = None if errors is None else errors.reshape(-1, errors.shape[-1])
 
     def reduce(at: slice) -> None:
-        # A density can overflow. It is then infinite, and so is whatever is computed from it.
         with np.errstate(over="ignore", invalid="ignore"):
             block = np.exp(rows[at]) if logarithms else rows[at]
-            means = block.mean(axis=-1)
+            means = block.sum(axis=-1) / len(draws) if given_values is None else given_values[at]
             block_errors = draws.batch_errors(block) if given_errors is None else given_errors[at]
-            summary.values[at] = means if given_values is None else given_values[at]
-            summary.values_accuracy[at] = error_draws.standard_error(block_errors)
+            found = {"values": means, "values_accuracy": error_draws.standard_error(block_errors)}
             if len(kept):
-                summary.samples[at] = draws.pick(block, kept)
-                summary.errors[at] = block_errors
+                found["samples"], found["errors"] = draws.pick(block, kept), block_errors
             if levels:
                 quantiles = _quantiles(block, draws, np.array(levels), discrete)
-                summary.quantiles[at], summary.quantiles_accuracy[at] = quantiles
-        if np.isinf(means).any():
-            for array in summary.arrays:
-                array[at][np.isnan(array[at])] = np.inf
+                found["quantiles"], found["quantiles_accuracy"] = quantiles
+        if np.isinf(means).any():  # a density overflowed, and so does what is computed from it
+            found = {name: np.where(np.isnan(a), np.inf, a) for name, a in found.items()}
+        index = np.unravel_index(np.arange(at.start, at.start + len(block)), shape)
+        for name, array in found.items():
+            getattr(summary, name)[index] = array
 
     step = max(1, _BLOCK_NUMBERS // len(draws))
     blocks = [slice(start, start + step) for start in range(0, len(rows), step)]
@@ -115,7 +108,7 @@ def summarise(
     else:
         for at in blocks:
             reduce(at)
-    return summary.reshape(shape)
+    return summary
 
 
 def _quantiles(

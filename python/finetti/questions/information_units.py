@@ -1,0 +1,65 @@
+"""Mutual information as a mean over simulated units, for groups with too many outcomes to list.
+
+Each draw makes its own units. Units shared by all draws would need importance weights, and with
+many variates a single unit takes all the weight.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from finetti.events import Events
+from finetti.pieces import Floats
+from finetti.posterior import Posterior
+from finetti.questions.asking import log_conditional
+from finetti.questions.axis import Axis, joined
+from finetti.questions.information_sums import Estimate
+from finetti.questions.thinning import only_draws
+from finetti.questions.units import generator, new_values
+from finetti.results.draws import Positions
+
+_UNITS_A_DRAW = 2048
+_FEWEST_UNITS = 2**17
+_PREDICTIVE_UNITS = 2048
+
+
+def by_units(
+    posterior: Posterior, y1: list[Axis], y2: list[Axis], x: Events, threads: int
+) -> Estimate:
+    """The information given the one row of x."""
+    n_draws, random = posterior.n_draws, generator(0)
+
+    def log_probabilities(some: Posterior, draws: Positions) -> Floats:
+        """Of new units from these draws: y1 with y2, y1 and y2, by units by all draws of `some`."""
+        axes, rows = y1 + y2, np.zeros(len(draws), np.int32)
+        values = new_values(some, axes, x, rows, draws, random, threads)
+        parts = [axis.at(column) for axis, column in zip(axes, values, strict=True)]
+        groups = map(joined, (parts, parts[: len(y1)], parts[len(y1) :]))
+        logs = [log_conditional(some, y, x, paired=False, threads=threads)[:, 0] for y in groups]
+        return np.array(logs)
+
+    count = max(_UNITS_A_DRAW, _FEWEST_UNITS // n_draws)
+    means, noise = np.empty((2, n_draws))
+    for draw in range(n_draws):
+        ratios = _ratio(log_probabilities(only_draws(posterior, np.array([draw])), np.zeros(count, np.intp)))
+        means[draw], noise[draw] = ratios.mean(), ratios.var() / count
+
+    # The predictive information is the draws' mean less a gap, which few units can measure.
+    owners = np.arange(n_draws).repeat(math.ceil(_PREDICTIVE_UNITS / n_draws))
+    logs = log_probabilities(posterior, owners)
+    predictive = np.logaddexp.reduce(logs, axis=-1) - math.log(n_draws)
+    gaps = _ratio(logs[:, np.arange(len(owners)), owners]) - _ratio(predictive)
+    terms = means - gaps.reshape(n_draws, -1).mean(axis=-1)
+
+    # The noise of simulation is known, and is taken out of the band.
+    signal = max(means.var() - noise.mean(), 0) / max(means.var(), 1e-300)
+    samples = means.mean() + math.sqrt(signal) * (means - means.mean())
+    # Among many draws that noise shows in the terms' scatter, but one draw has none.
+    return Estimate(samples, terms, math.sqrt(noise.mean()) / n_draws)
+
+
+def _ratio(logs: Floats) -> Floats:
+    ratio: Floats = logs[0] - logs[1] - logs[2]
+    return ratio
