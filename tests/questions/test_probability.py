@@ -39,6 +39,11 @@ def test_a_joint_probability_in_either_column_order(nominals):
     assert cells.sum() == exactly(1)
 
 
+def test_names_and_quantiles_may_come_in_other_containers(nominals):
+    p = nominals.pr(pd.Index(["A", "B"]), quantiles=(level for level in (0.1, 0.9)))
+    assert p.quantiles.shape == (12, 1, 2)
+
+
 def test_sets_and_missing_cells(nominals):
     p = nominals.pr({"A": [{"a1", "a3"}, None, None], "B": ["b4", "b4", None]})
     assert p.values[:, 0] == exactly([0.28, 0.4, 1])

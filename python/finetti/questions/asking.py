@@ -10,6 +10,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from finetti.encoding import Role, encode, event_table, tail_sides
 from finetti.errors import InputError
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 QUANTILES = (0.055, 0.25, 0.75, 0.945)
 
-CHUNK_NUMBERS = 2**22  # per-draw answers computed at a time: 32 MB
+CHUNK_NUMBERS = 2**21  # per-draw answers computed at a time: 16 MB
 SAMPLE_NUMBERS = 40_000_000  # samples that one result keeps: 320 MB
 RESULT_NUMBERS = 500_000_000  # values, quantiles and accuracies in one result: 4 GB
 
@@ -57,7 +58,7 @@ def ask(
     metadata = knowledge.metadata
     if _is_name(table):
         frame = knowledge.grid([table])
-    elif isinstance(table, list | tuple) and table and all(map(_is_name, table)):
+    elif isinstance(table, list | tuple | pd.Index) and len(table) and all(map(_is_name, table)):
         frame = knowledge.grid(list(table))
     else:
         frame = event_table(table)
@@ -86,8 +87,8 @@ def check_tails_are_used(
 def quantile_levels(quantiles: Any) -> tuple[float, ...]:
     if quantiles is None:
         return ()
-    levels: Any = [quantiles] if isinstance(quantiles, Real) else quantiles
-    if not np.iterable(levels) or not all(_is_real(p) and 0 <= p <= 1 for p in levels):
+    levels = list(quantiles) if np.iterable(quantiles) else [quantiles]
+    if not all(_is_real(p) and 0 <= p <= 1 for p in levels):
         raise InputError(f"quantiles must be numbers from 0 to 1, or None, not {quantiles!r:.80}.")
     return tuple(map(float, levels))
 
