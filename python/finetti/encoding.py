@@ -97,7 +97,7 @@ def tail_sides(tails: Mapping[Any, Any] | None, metadata: Metadata) -> dict[Hash
 def _blame(
     column: pd.Series[Any], codes: NDArray[np.intp], cells: NDArray[Any], error: BadValueError
 ) -> InputError:
-    row = spelling.plain(column.index[np.argmax(codes == error.index)])
+    row = spelling.plain(column.index[int(np.argmax(codes == error.index))])
     cell = spelling.plain(cells[error.index])
     shown = set(cell) if isinstance(cell, frozenset) else cell
     return InputError(f"Column {column.name!r}, row {row!r}: {shown!r:.200} {error.reason}.")
@@ -118,7 +118,7 @@ def _encode_column(
     if np.count_nonzero(possible) < len(possible):
         if role == "data":  # a set in the data must not hide a value that cannot occur
             _refuse_impossible(owner[~possible], variate)
-        owner, pieces = owner[possible], Pieces(*(part[possible] for part in pieces))
+        owner, pieces = owner[possible], pieces.take(possible)
     elif not mixed:
         return _one_piece_each(codes, pieces, merge=variate.discrete and side == 0)
     if mixed and len(owner) > 1:
@@ -135,7 +135,7 @@ def _one_piece_each(codes: NDArray[np.intp], pieces: Pieces, *, merge: bool) -> 
     """The column of plain, possible values. With `merge`, values in one piece become one cell."""
     if merge and len(pieces.low) > 1:
         _, kept, places = np.unique(pieces.low, return_index=True, return_inverse=True)
-        codes, pieces = np.append(places, -1)[codes], Pieces(*(part[kept] for part in pieces))
+        codes, pieces = np.append(places, -1)[codes], pieces.take(kept)
     return Cells(codes.astype(np.int32), np.arange(len(pieces.low) + 1, dtype=np.int64), *pieces)
 
 
@@ -168,6 +168,8 @@ def _values(
 ) -> Pieces:
     """Plain values as intervals of positions."""
     positions = _locate(variate, values, owner, ends=side != 0, loosely=role == "data")
+    if role == "data" and (infinite := np.isinf(positions)).any():
+        raise BadValueError(int(owner[infinite.argmax()]), "is infinite. Correct it, or empty it")
     if role == "data" and (off := variate.off_grid(positions)).any():
         raise off_grid_error(variate, int(owner[off.argmax()]))
     closed = np.ones(len(positions), dtype=np.bool_)
@@ -201,7 +203,7 @@ def _unpack(
         _intervals(cells[interval_owner], interval_owner, variate),
         strict=True,
     )
-    return np.concatenate([value_owner, interval_owner]), Pieces(*map(np.concatenate, parts))
+    return np.concatenate([value_owner, interval_owner]), Pieces._make(map(np.concatenate, parts))
 
 
 def _intervals(cells: NDArray[Any], owner: NDArray[np.intp], variate: Variate) -> Pieces:
@@ -224,7 +226,7 @@ def _join(owner: NDArray[np.intp], pieces: Pieces) -> tuple[NDArray[np.intp], Pi
     """Sort the pieces by cell and position, and make one of a set's neighbouring members."""
     order = np.lexsort((pieces.low, owner))
     owner = owner[order]
-    low, high, low_closed, high_closed = (part[order] for part in pieces)
+    low, high, low_closed, high_closed = pieces.take(order)
     apart = (owner[1:] != owner[:-1]) | (low[1:] > high[:-1])
     starts, stops = np.append(True, apart), np.append(apart, True)
     return owner[starts], Pieces(low[starts], high[stops], low_closed[starts], high_closed[stops])

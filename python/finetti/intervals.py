@@ -42,6 +42,6 @@ def between(low: Any, high: Any) -> Interval:
 def _end(value: Any) -> Any:
     if hasattr(value, "item") and getattr(value, "ndim", 1) == 0:
         value = value.item()
-    if not isinstance(value, str | Real) or pd.isna(value):  # type: ignore[call-overload]
+    if not isinstance(value, str | Real) or pd.isna(value):
         raise InputError(f"An interval ends at one number or one level, not at {value!r}.")
     return value

@@ -16,7 +16,7 @@ from finetti.tables import check_names, event_table, reading
 from finetti.tables.columns import typed_frame
 from finetti.tables.csv_files import FilePath, TextTable, read_text_table
 from finetti.tables.text import unescape
-from finetti.variates import KINDS, Continuous, Ordinal, Variate
+from finetti.variates import KINDS, Continuous, Ordinal, Variate, variate_from_dict
 
 MAX_LEVELS = 100_000  # of an ordinal given by its range, where a slip could ask for billions
 _NUMBERS = {"min": "domainmin", "max": "domainmax", "step": "datastep", "origin": "origin"}
@@ -49,15 +49,17 @@ def read(path: FilePath) -> dict[Hashable, Variate]:
         cells = _with_plain_headings(table.cells)
         numeric = [heading for heading in _NUMBERS.values() if heading in cells]
         declared: dict[Hashable, Variate] = dict.fromkeys(numeric, Continuous())
-        frame = typed_frame(TextTable(cells[numeric], table.delimiter), declared)
+        numbers = typed_frame(TextTable(cells[numeric], table.delimiter), declared)
         # R fills every unused cell with NA. In any other file, NA among the levels is a level.
-        others = cells[[heading for heading in cells if heading in _COLUMNS[2:]]]
-        na_is_gap = (others.to_numpy() == "NA").any()
-        for heading in cells.columns.difference(numeric):
-            gaps = ("", "NA") if na_is_gap and heading != "name" else ("",)
-            values = [None if cell in gaps else _typed(cell) for cell in cells[heading]]
-            frame[heading] = pd.Series(values, dtype=object)
-        return from_frame(frame)
+        from_r = (cells.filter(_COLUMNS[2:]).to_numpy() == "NA").any()
+        texts = {
+            heading: [
+                None if from_r and cell == "NA" and heading != "name" else _typed(cell)
+                for cell in column
+            ]
+            for heading, column in cells.drop(columns=numeric).items()
+        }
+        return from_frame(pd.DataFrame(texts, dtype=object).join(numbers))
 
 
 def _typed(cell: str) -> spelling.Level:
@@ -122,7 +124,7 @@ def _variate(row: dict[str, Any]) -> Variate:
         return _continuous(row)
     if kind == "ordinal" and not levels:
         return _ordinal_range(row)
-    return KINDS[kind](levels)  # type: ignore[call-arg]
+    return variate_from_dict({"kind": kind, "levels": levels})
 
 
 def _continuous(row: dict[str, Any]) -> Continuous:

@@ -26,6 +26,10 @@ class Pieces(NamedTuple):
     low_closed: Flags
     high_closed: Flags
 
+    def take(self, entries: NDArray[np.intp] | Flags) -> Pieces:
+        """These entries."""
+        return Pieces._make(part[entries] for part in self)
+
 
 class BadValueError(InputError):
     """Entry `index` of an array cannot be used. The encoder words it with its column and row."""

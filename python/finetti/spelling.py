@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -39,13 +40,26 @@ def meaning(value: Any) -> Hashable:
 
 def loose(value: Any) -> Hashable:
     """Like `meaning`, but also blind to letter case and stray spaces."""
-    return meaning(" ".join(value.split()).casefold() if isinstance(value, str) else value)
+    return meaning(tidy(value).casefold() if isinstance(value, str) else value)
+
+
+def tidy(text: str) -> str:
+    """The text with single spaces, and with one encoding for each accented letter."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def lookup(values: Sequence[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, int]:
     """Each value's position under its key, or nothing if the keys do not tell them apart."""
     positions = {key(value): position for position, value in enumerate(values)}
     return positions if len(positions) == len(values) else {}
+
+
+def strays_among_numbers(numbers: Sequence[float], others: Sequence[str]) -> bool:
+    """Whether a few texts among distinct numbers look like slips, and not like more levels."""
+    if len(numbers) > 10:
+        return 0 < len(others) <= 5
+    measured = len(numbers) >= 4 and any(number % 1 for number in numbers)
+    return measured and len(others) == 1 and any(map(str.isdigit, others[0]))
 
 
 def nearest(value: Any, choices: Iterable[Any]) -> Any:

@@ -266,7 +266,7 @@ class Continuous:
             return np.clip(values, self.min, self.max) + 0.0  # adding zero turns -0.0 into 0.0
         low = self.min if self.min_included else math.nextafter(self.min, math.inf)
         high = self.max if self.max_included else math.nextafter(self.max, -math.inf)
-        return np.clip(positions, low, high)
+        return positions.clip(low, high)
 
     def grid(self, low: float, high: float) -> Floats:
         """About 200 values or fewer, evenly spaced from one finite axis position to another."""

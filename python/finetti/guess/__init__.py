@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from finetti import spelling
+from finetti.errors import InputError
 from finetti.guess import names
 from finetti.guess.column import Column, Guess
 from finetti.guess.levels import guess_levels, why_not_levels
@@ -39,7 +40,10 @@ def guess_metadata(data: Any) -> Metadata:
 
 
 def _guess(series: pd.Series[Any]) -> Guess:
-    codes, cells = distinct_cells(series)
+    try:
+        codes, cells = distinct_cells(series)
+    except InputError:
+        return Guess(None, "lists or other containers")
     if not len(cells):
         return Guess(None, "empty")
     if names.names_row_labels(series.name) and len(cells) == len(series):
@@ -61,7 +65,10 @@ def _guess(series: pd.Series[Any]) -> Guess:
         return Guess(Nominal([False, True]), "true or false")
     numbers = _as_numbers(column)
     if numbers is None:
-        return guess_levels(column)
+        guess = guess_levels(column)
+        if isinstance(guess.variate, Nominal) and any(map(_ends, cells)):
+            return Guess(None, "intervals of levels whose order is not clear: declare an Ordinal")
+        return guess
     if len(numbers.values) < 2:
         return Guess(None, "fewer than two different finite values")
     guess = guess_numbers(numbers)
@@ -71,7 +78,7 @@ def _guess(series: pd.Series[Any]) -> Guess:
 def _from_categories(series: pd.Series[Any], column: Column) -> Guess | None:
     """The levels that a categorical dtype declares, seen or not."""
     if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
-        series = series.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+        series = series.array.__arrow_array__().to_pandas()
     if not isinstance(series.dtype, pd.CategoricalDtype):
         return None
     categories = series.dtype.categories
@@ -97,7 +104,7 @@ def _open_up(column: Column) -> Column:
     counts: Counter[Any] = Counter()
     for cell, count in zip(column.values, column.counts, strict=True):
         for value in cell if isinstance(cell, frozenset) else _ends(cell) or [cell]:
-            if pd.notna(value) is not False and value not in (-math.inf, math.inf):
+            if value is not pd.NA and value == value and value not in (None, -math.inf, math.inf):
                 counts[value] += count
     values = np.fromiter(counts, dtype=object)
     return Column(column.name, values, np.array(list(counts.values()), np.int64), coarse=True)

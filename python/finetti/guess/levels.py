@@ -44,7 +44,8 @@ def why_not_levels(column: Column) -> str | None:
     if sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.9 * len(sample):
         return "dates or times: turn them into numbers, such as days since the start"
     strays = [text for text in sample if not spelling.NUMBER.fullmatch(text)]
-    if 0 < len(strays) <= 5 and len(sample) - len(strays) > 10:
+    numbers = [float(text) for text in sample if spelling.NUMBER.fullmatch(text)]
+    if spelling.strays_among_numbers(numbers, strays):
         return f"numbers mixed with text ({spelling.listing(strays)}): correct or empty those cells"
     if distinct > 8 and np.mean([len(text.split()) for text in sample]) > 8:
         return "free text"
@@ -71,7 +72,7 @@ def _one_spelling_each(column: Column) -> list[Any]:
 
 
 def _same_word(spellings: list[Any]) -> bool:
-    texts = {" ".join(str(value).split()) for value in spellings}
+    texts = {spelling.tidy(str(value)) for value in spellings}
     word = min(texts).lower()
     usual = {word, word.upper(), word.title(), word.capitalize()}
     is_word = word in _INITIALS or (len(word) > 2 and len(set(word)) > 1)

@@ -130,9 +130,10 @@ def _floor(column: Column, step: float) -> tuple[float, bool, str]:
     )
     if size < 20:
         return by_name
-    median, upper = values[np.searchsorted(np.cumsum(counts), [0.5 * size, 0.95 * size])]
+    lower, median, upper = values[np.searchsorted(np.cumsum(counts) / size, [0.05, 0.5, 0.95])]
+    skewed = upper - median > max(1.5 * (median - lower), lower)
     crowded = counts[values <= upper / 20].sum() >= max(4, size / 50)
-    if not (zeros >= 3 or crowded or upper / 2 > median):
+    if not (zeros >= 3 or crowded or skewed):
         return by_name
     if step or zeros or crowded:
         return 0.0, True, "values stop at zero"

@@ -39,6 +39,7 @@ _SCALES = (
     "adult/middle/middle aged/middle age, old/older/senior/elderly",
     "beginner/novice, intermediate, advanced, expert",
     "bottom, mid/middle, top",
+    "no/none, few/some/partial/partly, several/moderate, many/most, all/full/complete/fully",
     "bronze, silver, gold, platinum",
     "first, second, third, fourth, fifth, sixth",
     "freshman, sophomore, junior, senior",
@@ -94,9 +95,10 @@ def ordered(levels: Sequence[str]) -> list[str] | None:
 def _candidates(texts: list[str]) -> Iterator[Sequence[object]]:
     """Ways to rank the texts, with None for a text that has no place in one."""
     phrases = [" ".join(re.sub(r"[_.\-]", " ", text).replace("'", "").split()) for text in texts]
+    unnumbered = [re.sub(r"^\d\)? ", "", phrase) for phrase in phrases]  # as in "1. Poor"
     for ranks in _RANKS:
-        yield [ranks.get(phrase) for phrase in phrases]
-    yield [_attitude(phrase) for phrase in phrases]
+        yield [ranks.get(phrase) for phrase in unnumbered]
+    yield [_attitude(phrase) for phrase in unnumbered]
     yield [_stage(phrase) for phrase in phrases]
     if _are_amounts(texts):
         yield [_amount(text) for text in texts]

@@ -126,15 +126,17 @@ def _read_numbers(
     failures = {m: readings[m].count(None) for m in ".,"}
     mark = min((file_mark or ".", ".", ","), key=failures.__getitem__)
     values: dict[str, Any] = dict(zip(cells, readings[mark], strict=True))
-    n_numbers = len(cells) - failures[mark]
+    numbers = [number for number in readings[mark] if number is not None]
     values |= {cell: texts.read_interval(cell, mark) for cell in cells if values[cell] is None}
     strays = [cell for cell in cells if values[cell] is None]
-    if strays and (declared or (len(strays) <= 5 and n_numbers > 10)):
+    if strays and (declared or spelling.strays_among_numbers(numbers, strays)):
         raise _UnclearError(
             strays[0], "is not a number like the rest of its column. Correct it, or empty the cell"
         )
-    if not declared and (strays or n_numbers * 2 <= len(cells) < 10):
-        return {}  # levels such as "0", "1 to 5" and ">5"
+    # A few classes, such as 0, 1, 2 and "3+", are levels.
+    classes = len(numbers) * 2 <= len(cells) or any(cell.endswith("+") for cell in cells)
+    if not declared and (strays or (classes and len(cells) <= 10)):
+        return {}
     if len({texts.unit_of(cell) for cell in cells} - {""}) > 1:
         other = next(c for c in cells if texts.unit_of(c) not in ("", texts.unit_of(cells[0])))
         raise _UnclearError(other, "is not in the unit of the rest of its column. Convert it")

@@ -9,6 +9,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -44,9 +45,10 @@ def write_csv(frame: pd.DataFrame, path: FilePath) -> None:
     gets an apostrophe in front.
     """
     table = frame.set_axis(range(frame.shape[1]), axis=1)
+    escaped = cache(escape)
     for place, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
-            cells = [escape(cell) if isinstance(cell, str) else cell for cell in column]
+            cells = [escaped(cell) if isinstance(cell, str) else cell for cell in column.tolist()]
             table[place] = pd.Series(cells, index=table.index, dtype=object)
     headings = [escape_heading(str(name)) for name in frame.columns]
     # Quotes keep a semicolon or a tab inside a text from being taken for the delimiter.
@@ -183,4 +185,4 @@ def _below_header(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
         raise InputError(f"Line {cells.index[-1]} ({leading[-1]!r}) looks like a total. Delete it.")
     labels = [unescape(names[place]) or f"column {place + 1}" for place in places]
     check_names(pd.Index(labels))
-    return cells[places].set_axis(pd.Index(labels), axis=1)
+    return cells.iloc[:, places].set_axis(pd.Index(labels), axis=1)

@@ -60,9 +60,9 @@ def distinct_cells(column: pd.Series[Any]) -> tuple[NDArray[np.intp], NDArray[An
         codes, found = pd.factorize(values)
     except (TypeError, NotImplementedError):
         codes, found = pd.factorize(_objects(_hashable(column)))
-    cells = np.asarray(found, dtype=None if found.dtype.kind in "iufbO" else object)
-    if cells.dtype.kind in "mM":
-        cells = _objects(pd.Index(cells))
+    cells = np.asarray(found)
+    if cells.dtype.kind not in "iufbO":
+        cells = _objects(pd.Index(found))  # keeps dates from passing for numbers
     gaps = pd.isna(cells)  # Arrow and nullable columns tell NaN from missing
     if cells.dtype == object:
         gaps |= np.array([isinstance(c, str) and not c.strip() for c in cells], dtype=np.bool_)

@@ -13,6 +13,7 @@ from finetti.intervals import at_least, at_most, between
 from finetti.spelling import NUMBER, TRUTH_VALUES
 
 GAPS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "#N/A", "NULL", "null", r"\N"})
+GAPS |= {"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}  # a spreadsheet's failures
 # Among texts these could be levels ("None" is a common one), but among numbers they are gaps.
 GAPS_AMONG_NUMBERS = frozenset({".", "?", "-", "--", "\u2013", "\u2014", "na", "none", "missing"})
 
@@ -26,6 +27,7 @@ _GROUPED = {
     for mark, group in ((".", ","), (",", "."))
 }
 _UNIT = re.compile(r"[$€£¥]\s?|\s?[$€£¥%]$")
+_ACCOUNTING = re.compile(r"\((\S+)\)|(\S+[.,][0-9]+)-")  # (20.25) and 20.25- are negative
 _LIMITS: dict[str, Callable[[float], Any]] = {
     "<=": at_most,
     "≤": at_most,
@@ -49,6 +51,8 @@ def read_number(text: str, mark: str) -> float | None:
     """The number that a text shows, given its decimal mark: 12% is 12."""
     if NUMBER.fullmatch(text) and (mark == "." or "." not in text):
         return float(text)
+    if negative := _ACCOUNTING.fullmatch(text):
+        text = "-" + (negative[1] or negative[2])
     text = _UNIT.sub("", text.replace("\u2212", "-"), count=1)
     if not _GROUPED[mark].fullmatch(text):
         return None
@@ -56,8 +60,8 @@ def read_number(text: str, mark: str) -> float | None:
 
 
 def read_interval(text: str, mark: str) -> Any:
-    """The interval that a text such as "<5", "≥ 2", "2 to 5" or "(2, 5]" shows, if any."""
-    if limit := _LIMIT.fullmatch(text):
+    """The interval that a text such as "<5", "≥ 2", "90+", "2 to 5" or "(2, 5]" shows, if any."""
+    if limit := _LIMIT.fullmatch(f"≥{text[:-1]}" if text.endswith("+") else text):
         end = read_number(limit[2], mark)
         return None if end is None else _LIMITS[limit[1]](end)
     brackets = _BRACKETS.fullmatch(text)
