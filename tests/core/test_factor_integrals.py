@@ -103,6 +103,23 @@ def test_tails_that_barely_overlap(signs):
     assert_small(found)
 
 
+@pytest.mark.parametrize(
+    ("correlation", "pieces"),
+    [
+        (0.98, [(-np.inf, -1.7), (-3.1, -2.5)]),
+        (0.98, [(1.6, 4.9), (2.2, np.inf), (3.1, 3.6)]),
+        (0.98, [(-np.inf, -2.5), (-3.5, np.inf), (-3.2, np.inf)]),
+        (0.9, [(1.4, np.inf), (1.6, 2.6)]),
+        (0.8, [(2.5, np.inf), (2.2, np.inf), (-np.inf, 2.7)]),
+    ],
+)
+def test_outcomes_deep_within_a_tail_that_is_given(correlation, pieces):
+    """The worst of some thousands of random questions."""
+    count = len(pieces)
+    _, _, deviations, loadings = correlated(np.random.default_rng(0), [1] * count, correlation, 2)
+    assert_small(errors([(1.0, np.zeros(count), deviations, loadings)], dict(enumerate(pieces))))
+
+
 def test_narrow_cells_act_as_points():
     rng, half = np.random.default_rng(0), 0.001
     for _ in range(10):
@@ -125,12 +142,13 @@ def test_a_narrow_cell_beside_a_tail_in_the_outcome():
     rng, half = np.random.default_rng(0), 0.005
     component = correlated(rng, [1, 1], 0.98, 2)
     posterior = factor_posterior(straight(2), [[component]])
-    for (narrow, wide), z in product([(0, 1), (1, 0)], np.linspace(-3, 3, 25)):
+    found = {}
+    for (narrow, wide), z in product([(0, 1), (1, 0)], np.linspace(-3, 3, 25).tolist()):
         pieces = {narrow: (z - half, z + half), wide: (0.0, np.inf)}
-        found = np.exp(log_probability(posterior, [as_row(pieces)])).item()
+        answer = np.exp(log_probability(posterior, [as_row(pieces)])).item()
         cell = probability([component], {narrow: pieces[narrow]})
-        expected = probability([component], pieces)
-        assert found / cell == pytest.approx(expected / cell, abs=TOLERANCE), pieces
+        found[str(pieces)] = (answer - probability([component], pieces)) / cell
+    assert_small(found)
 
 
 def test_sticks_are_runs_of_no_that_end_in_yes():
