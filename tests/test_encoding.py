@@ -180,9 +180,9 @@ def test_alignment_blames_the_one_value_off_a_shifted_grid():
 
 
 def test_names_are_checked():
-    with pytest.raises(InputError, match="no variate 'color'. The nearest is 'colour'"):
+    with pytest.raises(InputError, match=r"no variate 'color'. The nearest is 'colour'"):
         encode(event_table({"color": "red"}), METADATA, role="outcome")
-    with pytest.raises(InputError, match="no column 'colour'. The nearest is 'color'"):
+    with pytest.raises(InputError, match=r"no column 'colour'. The nearest is 'color'"):
         encode(event_table({"color": "red"}), METADATA, role="data")
     with pytest.raises(InputError, match="Duplicate column name 'year'"):
         encode(pd.DataFrame([[1, 2]], columns=["year", "year"]), METADATA, role="data")

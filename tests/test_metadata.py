@@ -77,6 +77,7 @@ def test_na_is_a_level_in_a_file_that_leaves_unused_cells_empty(read):
         ("a,ordinal,0,,1,,,,,", "'a'.*needs its levels"),
         ("a,ordinal,0,1e12,1,,,,,", "too many"),
         ("a,nominal,,,,,,x,,", "'a'.*two levels"),
+        pytest.param(f"a,continuous,{'9' * 400},,,,,,,", "less than max", id="huge bound"),
         (",nominal,,,,,,x,y,", "no name"),
         ("a,continuous,,,,,,,,\na,continuous,,,,,,,,", "two rows"),
     ],

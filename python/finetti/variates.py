@@ -263,7 +263,7 @@ class Continuous:
         positions = np.asarray(axis_values, dtype=np.float64)
         if self._lattice is not None:
             values = self._lattice.values(self._lattice.holding(positions))
-            return np.clip(values, self.min, self.max) + 0.0  # adding zero turns -0.0 into 0.0
+            return values.clip(self.min, self.max) + 0.0  # adding zero turns -0.0 into 0.0
         low = self.min if self.min_included else math.nextafter(self.min, math.inf)
         high = self.max if self.max_included else math.nextafter(self.max, -math.inf)
         return positions.clip(low, high)
@@ -282,7 +282,7 @@ class Continuous:
         values = lattice.values(np.arange(math.ceil(first), math.floor(last) + 1.0) * stride)
         inside = values[(values > self.min) & (values < self.max)]
         bounds = [end for end in (low, high) if end in (self.min, self.max)]
-        return np.unique(np.concatenate([inside, bounds])) + 0.0
+        return np.unique(np.array([*inside, *bounds], dtype=np.float64) + 0.0)
 
     def has_level(self, value: Any) -> bool:
         """Whether the value is a level: never."""

@@ -103,7 +103,7 @@ def _as_numbers(
         values = _read_numbers(given, file_mark, delimiter, declared)
     if not values and not declared:
         return None
-    if all(map(str.isdecimal, (cell.lstrip("+-") for cell in given))) and given:
+    if all(len(cell) <= 18 and cell.lstrip("+-").isdecimal() for cell in given):
         return [int(cell) if cell in values else None for cell in cells]
     return [values.get(cell) for cell in cells]
 
