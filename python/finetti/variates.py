@@ -263,7 +263,8 @@ class Continuous:
         positions = np.asarray(axis_values, dtype=np.float64)
         if self._lattice is not None:
             values = self._lattice.values(self._lattice.holding(positions))
-            return values.clip(self.min, self.max) + 0.0  # adding zero turns -0.0 into 0.0
+            values += 0.0  # turns -0.0 into 0.0
+            return values.clip(self.min, self.max)
         low = self.min if self.min_included else math.nextafter(self.min, math.inf)
         high = self.max if self.max_included else math.nextafter(self.max, -math.inf)
         return positions.clip(low, high)

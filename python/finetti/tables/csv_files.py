@@ -185,4 +185,4 @@ def _below_header(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
         raise InputError(f"Line {cells.index[-1]} ({leading[-1]!r}) looks like a total. Delete it.")
     labels = [unescape(names[place]) or f"column {place + 1}" for place in places]
     check_names(pd.Index(labels))
-    return cells.reindex(columns=places).rename(columns=dict(zip(places, labels, strict=True)))
+    return pd.DataFrame({label: cells[place] for label, place in zip(labels, places, strict=True)})
