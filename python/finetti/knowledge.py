@@ -18,7 +18,11 @@ from finetti.errors import InputError
 from finetti.metadata import Metadata
 from finetti.models import Model
 from finetti.posterior import Posterior
+from finetti.questions.imputation import impute
+from finetti.questions.information import associations, mutual_information
 from finetti.questions.probability import pr
+from finetti.questions.quantile import quantile
+from finetti.questions.units import sample
 
 _MOST_GRID_ROWS = 10_000_000
 
@@ -38,6 +42,11 @@ class Knowledge:
     dtypes: Mapping[Hashable, str]  # of the sample's columns
 
     pr = pr
+    quantile = quantile
+    sample = sample
+    impute = impute
+    mutual_information = mutual_information
+    associations = associations
 
     def __repr__(self) -> str:
         return (

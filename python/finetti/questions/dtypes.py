@@ -59,9 +59,10 @@ def _fitted(cells: NDArray[Any], dtype: Any) -> pd.Series[Any]:
     """The cells in the first dtype that holds them: the one asked for, or else a wider one."""
     if dtype is None:
         return pd.Series(cells)
-    wider = ["int64", "float64"] if isinstance(dtype, np.dtype) else ["Int64", "Float64"]
+    whole, real = ("int64", "float64") if isinstance(dtype, np.dtype) else ("Int64", "Float64")
+    wider: dict[str, list[Any]] = {"i": [whole, real], "u": [whole, real], "f": [real]}
     plain = pd.Series(cells, dtype=cells.dtype)
-    for candidate in [dtype, *{"i": wider, "u": wider, "f": wider[1:]}.get(dtype.kind, [])]:
+    for candidate in [dtype, *wider.get(dtype.kind, [])]:
         with suppress(TypeError, ValueError, OverflowError, NotImplementedError):
             with np.errstate(all="ignore"):
                 cast: pd.Series[Any] = plain.astype(candidate)
@@ -72,7 +73,8 @@ def _fitted(cells: NDArray[Any], dtype: Any) -> pd.Series[Any]:
 
 def _same(cast: NDArray[Any], cells: NDArray[Any]) -> bool:
     if cast.dtype.kind == cells.dtype.kind == "f":  # 0.1 is 0.1 in single precision too
-        return bool((np.abs(cast - cells) <= np.finfo(cast.dtype).eps * np.abs(cells)).all())
+        limits = np.finfo(cast.dtype)
+        return np.allclose(cast, cells, rtol=limits.eps, atol=limits.smallest_subnormal)
     return bool(np.array_equal(cast, cells))
 
 

@@ -43,7 +43,9 @@ def by_units(
     count = max(_UNITS_A_DRAW, _FEWEST_UNITS // n_draws)
     means, noise = np.empty((2, n_draws))
     for draw in range(n_draws):
-        ratios = _ratio(log_probabilities(only_draws(posterior, np.array([draw])), np.zeros(count, np.intp)))
+        ratios = _ratio(
+            log_probabilities(only_draws(posterior, np.array([draw])), np.zeros(count, np.intp))
+        )
         means[draw], noise[draw] = ratios.mean(), ratios.var() / count
 
     # The predictive information is the draws' mean less a gap, which few units can measure.

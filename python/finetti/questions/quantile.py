@@ -164,7 +164,9 @@ class Search:
             # On a grid, a CDF within its error of p could as well have given the next value.
             slip = self.axis.step * np.sqrt(0.5 * np.exp(-0.5 * (gaps.min(axis=0) / error) ** 2))
         accuracy = np.minimum(np.maximum(accuracy, slip), np.ptp(self._ordered, axis=-1))
-        return -errors / error[:, None] * accuracy[:, None]
+        errors /= error[:, None]
+        errors *= -accuracy[:, None]
+        return errors
 
     @cached_property
     def _ordered(self) -> Floats:
