@@ -68,7 +68,7 @@ void bind_sampler(py::module_& module) {
       .def("save", &save)
       .def("restore", &restore);
   bind_start<ProductPrior>(module);
-  // bind_start<FactorPrior>(module);
+  bind_start<FactorPrior>(module);
   module.def("advance", &advance_chains, "chains"_a, py::kw_only(), "until"_a, "keep_after"_a,
              "thinning"_a, "seconds"_a, "threads"_a);
 }

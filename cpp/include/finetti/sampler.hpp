@@ -39,7 +39,7 @@ struct FactorPrior {
   double noise_shape = 3.0;
   double stick_variance = 0.4;
   double least_deviation = 0.005;
-  double roughness = 0.05;
+  double roughness = 0.3;
   std::vector<double> tuning;
 };
 

@@ -45,7 +45,7 @@ inline Floats tail_quantile(Floats t) {
 }
 
 // The quantile at p times exp(-reference^2 / 2), counted from above.
-inline Floats upper_quantile(Floats p, Floats reference = Floats{}) {
+[[gnu::always_inline]] inline Floats upper_quantile(Floats p, Floats reference = Floats{}) {
   const auto negative = p > 0.5F;
   const Floats tail = simd::max(negative ? 1.0F - p : p, simd::all(1e-30F));
   const Floats z = tail_quantile(simd::sqrt((reference * reference) - (2.0F * simd::log(tail))));
@@ -61,7 +61,7 @@ struct Mirrored {
   P near_density, far_density;  // times sqrt(2 pi)
   P near_tail, far_tail;
 
-  Mirrored(P low, P high) {
+  [[gnu::always_inline]] Mirrored(P low, P high) {
     const P limit = simd::all(static_cast<T>(std::is_same_v<T, float> ? 1e15 : 1e150));
     low = simd::clamp(low, -limit, limit);
     high = simd::clamp(high, -limit, limit);
@@ -77,11 +77,20 @@ struct Mirrored {
   }
 };
 
-// Inverse-CDF draws of a standard normal between `low` and `high`, from uniform `u`.
-inline Floats truncated_quantile(Floats low, Floats high, Floats u) {
-  const Mirrored<Floats> m(low, high);
-  return m.sign * upper_quantile(m.far_tail + (u * (m.near_tail - m.far_tail)), m.reference);
-}
+// The point that has the share `u` of a standard interval's mass between it and the far end.
+// Finding it is left to `value`, so that a loop over many can be split into two short ones.
+struct TruncatedQuantile {
+  TruncatedQuantile() = default;
+  [[gnu::always_inline]] TruncatedQuantile(Floats low, Floats high, Floats u) {
+    const Mirrored<Floats> m(low, high);
+    tail = m.far_tail + (u * (m.near_tail - m.far_tail));
+    reference = m.reference;
+    sign = m.sign;
+  }
+  [[nodiscard]] Floats value() const { return sign * upper_quantile(tail, reference); }
+
+  Floats tail, reference, sign;
+};
 
 // A standard normal confined to a piece. For a point, the mass is the density.
 struct Truncated {
@@ -91,14 +100,14 @@ struct Truncated {
 };
 
 // The width comes on its own, since high - low has lost its digits where it is small.
-inline Truncated truncate(Doubles low, Doubles high, Doubles width) {
+[[gnu::always_inline]] inline Truncated truncate(Doubles low, Doubles high, Doubles width) {
   const Mirrored<Doubles> m(low, high);
   const Doubles middle = 0.5 * (m.near + m.far);
   // Where the two tails would cancel, the series about the middle is exact to rounding.
   const auto narrow = width * (1.0 + middle) < 2e-3;
   const Doubles twelfth = width * width * (1.0 / 12);
   const Doubles series = peak_density * width * (1.0 + (0.5 * twelfth * ((middle * middle) - 1.0)));
-  const Doubles mass = narrow ? series : simd::max(m.near_tail - m.far_tail, simd::all(1e-300));
+  const Doubles mass = simd::max(narrow ? series : m.near_tail - m.far_tail, simd::all(1e-300));
   const Doubles pivot = narrow ? middle : m.reference;
   const Doubles per_mass = peak_density / mass;
   const Doubles mean = simd::clamp((m.near_density - m.far_density) * per_mass, m.near, m.far);
@@ -110,7 +119,7 @@ inline Truncated truncate(Doubles low, Doubles high, Doubles width) {
 }
 
 // N(mean, 1 / precision^2) confined to a piece, with the moments in standard units.
-inline Truncated truncate(Piece piece, Doubles mean, Doubles precision) {
+[[gnu::always_inline]] inline Truncated truncate(Piece piece, Doubles mean, Doubles precision) {
   const Doubles low = (piece.low - mean) * precision;
   if (piece.is_point()) {
     return {.log_mass = log_peak_density + simd::log(precision) - (0.5 * low * low),

@@ -2,11 +2,20 @@
 
 namespace finetti {
 
-// Two packs at once, so that one hides the other's latency.
+void Random::fill_uniform(std::span<simd::Floats> packs) {
+  Random local = *this;  // so that the state stays in registers
+  for (simd::Floats& pack : packs) pack = local.uniforms();
+  words = local.words;
+}
+
+void Random::fill_normal(std::span<simd::Floats> packs) {
+  fill_uniform(packs);
+  for (simd::Floats& pack : packs) pack = normal::upper_quantile(pack);
+}
+
 void Random::refill_spares() {
-  simd::store(spare_.data(), normals());
-  simd::store(spare_.data() + simd::float_lanes, normals());
-  spare_count_ = 2 * simd::float_lanes;
+  fill_normal(spare_);
+  spare_count_ = spare_.size() * simd::float_lanes;
 }
 
 // Marsaglia and Tsang (2000).
@@ -47,7 +56,7 @@ double Random::gamma_below(double shape, double rate, double limit) {
 
 double Random::normal_between(double low, double high) {
   const auto pack = [](double z) { return simd::all(static_cast<float>(z)); };
-  return normal::truncated_quantile(pack(low), pack(high), uniforms())[0];
+  return normal::TruncatedQuantile(pack(low), pack(high), uniforms()).value()[0];
 }
 
 }  // namespace finetti

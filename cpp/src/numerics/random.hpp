@@ -42,11 +42,13 @@ class Random {
     return std::bit_cast<simd::Floats>(from_one_to_two) - (1.0F - 0x1p-24F);
   }
 
-  simd::Floats normals() { return normal::upper_quantile(uniforms()); }
+  void fill_uniform(std::span<simd::Floats> packs);
+  void fill_normal(std::span<simd::Floats> packs);
 
   double normal() {
     if (spare_count_ == 0) refill_spares();
-    return spare_[--spare_count_];
+    --spare_count_;
+    return spare_[spare_count_ / simd::float_lanes][spare_count_ % simd::float_lanes];
   }
 
   // After this, `words` is the whole state.
@@ -85,8 +87,8 @@ class Random {
  private:
   void refill_spares();
 
-  std::array<float, std::size_t{2} * simd::float_lanes> spare_{};
-  int spare_count_ = 0;
+  std::array<simd::Floats, 32 / simd::float_lanes> spare_{};
+  unsigned spare_count_ = 0;
 };
 
 }  // namespace finetti

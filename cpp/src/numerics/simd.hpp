@@ -94,10 +94,6 @@ P sqrt(P x) {
   return std::bit_cast<P>(Eigen::internal::psqrt(packet(x)));
 }
 template <Pack P>
-P log(P x) {
-  return std::bit_cast<P>(Eigen::internal::plog(packet(x)));
-}
-template <Pack P>
 Scalar<P> sum(P x) {
   return Eigen::internal::predux(packet(x));
 }
@@ -108,7 +104,7 @@ Scalar<P> largest(P x) {
 
 // Coefficients are in rising order. Even and odd powers form two chains, to hide latency.
 template <Pack P, std::size_t terms>
-P polynomial(P x, const std::array<Scalar<P>, terms>& coefficients) {
+[[gnu::always_inline]] inline P polynomial(P x, const std::array<Scalar<P>, terms>& coefficients) {
   const P square = x * x;
   std::array<P, 2> chains{};
   chains[(terms - 1) % 2] = all(coefficients[terms - 1]);
@@ -122,7 +118,7 @@ P polynomial(P x, const std::array<Scalar<P>, terms>& coefficients) {
 
 // Half the cost of Eigen's, and exactly 0 on underflow at every CPU level. x must not overflow.
 template <Pack P>
-P exp(P x) {
+[[gnu::always_inline]] inline P exp(P x) {
   using T = Scalar<P>;
   using Bits = decltype(x < x);
   constexpr bool single = std::is_same_v<T, float>;
@@ -142,6 +138,31 @@ P exp(P x) {
   return x < static_cast<T>(single ? -80 : -700) ? P{} : scale * polynomial(rest, taylor);
 }
 
+// For a positive, finite, normal number, which spares the cases that Eigen's must test for.
+template <Pack P>
+[[gnu::always_inline]] inline P log(P x) {
+  using T = Scalar<P>;
+  using Bits = decltype(x < x);
+  constexpr bool single = std::is_same_v<T, float>;
+  constexpr int mantissa = std::numeric_limits<T>::digits - 1;
+  constexpr auto atanh_series = [] {
+    std::array<T, single ? 5 : 10> terms{};
+    for (std::size_t n = 0; n < terms.size(); ++n) terms[n] = T{2} / static_cast<T>((2 * n) + 1);
+    return terms;
+  }();
+  // x is 2^doublings times a rest between sqrt(1/2) and sqrt(2).
+  const auto bits_of = [](T value) { return std::bit_cast<Bits>(all(value)); };
+  const Bits one = bits_of(1);
+  const Bits moved = std::bit_cast<Bits>(x) + (one - bits_of(static_cast<T>(0.7071067811865476)));
+  const Bits biased = (moved >> mantissa) & (single ? 0xff : 0x7ff);
+  const P rest = std::bit_cast<P>(std::bit_cast<Bits>(x) - (biased << mantissa) + one);
+  constexpr auto whole = static_cast<T>(1LL << mantissa);
+  const P doublings = std::bit_cast<P>(biased | bits_of(whole)) - (whole + (single ? 127 : 1023));
+  const P ratio = (rest - T{1}) / (rest + T{1});
+  return (doublings * static_cast<T>(0.6931471805599453)) +
+         (ratio * polynomial(ratio * ratio, atanh_series));
+}
+
 // log(sum(exp(x))) over all lanes of all packs.
 inline double log_sum_exp(std::span<const Doubles> packs) {
   Doubles peaks = all(std::numeric_limits<double>::lowest());
@@ -154,8 +175,8 @@ inline double log_sum_exp(std::span<const Doubles> packs) {
 
 // log(exp(a) + exp(b)), lane by lane.
 inline Doubles log_add_exp(Doubles a, Doubles b) {
-  const Doubles peak = max(max(a, b), all(std::numeric_limits<double>::lowest()));
-  return peak + log(exp(a - peak) + exp(b - peak));
+  const Doubles peak = max(a, b);
+  return peak + log(1.0 + exp(min(a, b) - max(peak, all(std::numeric_limits<double>::lowest()))));
 }
 
 // Transposes the square of float_lanes packs that starts here.

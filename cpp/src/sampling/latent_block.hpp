@@ -20,24 +20,33 @@ struct LatentBlock {
         mean((rows * coordinates) + simd::float_lanes),
         deviation(mean.size(), 1),
         low(mean.size()),
-        high(mean.size()) {}
+        high(mean.size()),
+        uniforms_(mean.size() / simd::float_lanes),
+        quantiles_(uniforms_.size()) {}
 
   // Fills `cells` values, and may write up to a pack beyond them.
-  void draw(Random& random, int cells, float* values) const {
-    for (int i = 0; i < cells; i += simd::float_lanes) {
-      const simd::Floats from = simd::load(&low[i]);
-      const simd::Floats to = simd::load(&high[i]);
-      const simd::Floats centre = simd::load(&mean[i]);
-      const simd::Floats scale = simd::load(&deviation[i]);
-      const simd::Floats precision = 1.0F / scale;
-      const simd::Floats z = normal::truncated_quantile(
-          (from - centre) * precision, (to - centre) * precision, random.uniforms());
-      simd::store(values + i, simd::clamp(centre + (scale * z), from, to));
+  // Short loops let the processor overlap the long chains of one pack with the next.
+  void draw(Random& random, int cells, float* values) {
+    using simd::load;
+    const int packs = simd::packs_for(cells, simd::float_lanes);
+    random.fill_uniform(std::span(uniforms_).first(packs));
+    for (int pack = 0, i = 0; pack < packs; ++pack, i += simd::float_lanes) {
+      const simd::Floats precision = 1.0F / load(&deviation[i]);
+      quantiles_[pack] = {(load(&low[i]) - load(&mean[i])) * precision,
+                          (load(&high[i]) - load(&mean[i])) * precision, uniforms_[pack]};
+    }
+    for (int pack = 0, i = 0; pack < packs; ++pack, i += simd::float_lanes) {
+      const simd::Floats value = load(&mean[i]) + (load(&deviation[i]) * quantiles_[pack].value());
+      simd::store(values + i, simd::clamp(value, load(&low[i]), load(&high[i])));
     }
   }
 
   int rows;
   std::vector<float> mean, deviation, low, high;
+
+ private:
+  std::vector<simd::Floats> uniforms_;
+  std::vector<normal::TruncatedQuantile> quantiles_;
 };
 
 // A training cell with several pieces, one of which is drawn in each sweep.

@@ -40,7 +40,7 @@ class FactorModel:
     noise_shape: float = 3.0
     stick_variance: float = 0.4
     least_deviation: float = 0.005
-    roughness: float = 0.05
+    roughness: float = 0.3
     tuning: tuple[float, ...] = ()
     name: ClassVar[str] = "factor"
 

@@ -1,0 +1,35 @@
+// The training cells as bounds on latent coordinates, which all chains share.
+#pragma once
+
+#include <vector>
+
+#include "sampling/factor/margins.hpp"
+#include "sampling/latent_block.hpp"
+#include "sampling/tabulated.hpp"
+
+namespace finetti {
+
+struct Bounds {
+  Place low{.segment = 0, .fraction = -std::numeric_limits<float>::infinity()};
+  Place high{.segment = 0, .fraction = std::numeric_limits<float>::infinity()};
+};
+
+struct FactorData {
+  FactorData(Model model, Events data, FactorPrior prior);
+
+  // The bounds of a variate's coordinates, given one piece of a normal or one level of sticks.
+  void confine(int variate, Piece piece, Bounds* row) const;
+
+  Model model;
+  Events data;
+  FactorPrior prior;
+  TableLines lines;
+  std::vector<Bounds> bounds;  // rows by coordinates; a split cell has the hull of its pieces
+  std::vector<SplitCell> split_cells;
+  std::vector<int> with_margins;  // coordinates
+};
+
+// The pieces of a cell among which the sampler must choose: for sticks, its single levels.
+std::vector<Piece> alternatives(const Variate& variate, Cell cell);
+
+}  // namespace finetti

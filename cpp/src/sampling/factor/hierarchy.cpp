@@ -1,0 +1,213 @@
+#include "sampling/factor/hierarchy.hpp"
+
+#include <algorithm>
+#include <unsupported/Eigen/SpecialFunctions>
+
+namespace finetti {
+
+using simd::Doubles;
+
+RegressionSums::RegressionSums(const Model& model, int components)
+    : terms(model.factors() + 1),
+      residuals(line(components, 0), simd::padded(model.coordinates())),
+      factors(line(components, 0), simd::padded(model.factors())) {}
+
+void RegressionSums::clear(int components) {
+  residuals.topRows(line(components, 0)).setZero();
+  factors.topRows(line(components, 0)).setZero();
+}
+
+struct Hierarchy::Context {
+  const RegressionSums& sums;
+  const Mixture& mixture;
+  Table<double>& parameters;
+  Random& random;
+
+  // The sum of the product of two regressors, for i >= j.
+  [[nodiscard]] double gram(int k, int i, int j) const {
+    return i == 0 ? mixture.count(k) : double{sums.factors(sums.line(k, j), i - 1)};
+  }
+  [[nodiscard]] Doubles residuals(int k, int term, int c) const {
+    return simd::load_doubles(&sums.residuals(sums.line(k, term), c));
+  }
+  [[nodiscard]] Doubles normals() const {
+    Doubles pack{};
+    for (int lane = 0; lane < simd::double_lanes; ++lane) pack[lane] = random.normal();
+    return pack;
+  }
+};
+
+Hierarchy::Hierarchy(const Model& model, const FactorPrior& prior, int capacity)
+    : model_(model),
+      prior_(prior),
+      terms_(model.factors() + 1),
+      shared_(Table<double>::Zero(terms_, simd::padded(model.coordinates()))),
+      spread_(Table<double>::Constant(terms_, shared_.cols(), 2 * prior.loading_spread)),
+      shared_variance_(Eigen::ArrayXd::Constant(terms_, 5 * prior.loading_variance)),
+      noise_scale_(Eigen::ArrayXd::Ones(model.coordinates())),
+      regressions_(capacity, {.root = Triangle(terms_)}),
+      shared_root_(terms_) {
+  spread_.row(0) = 2 * prior.mean_spread;
+  shared_variance_[0] = prior.mean_variance;
+  for (const Variate& variate : model.variates()) {
+    is_stick_.insert(is_stick_.end(), variate.coordinates(), variate.kind == Kind::sticks);
+  }
+}
+
+void Hierarchy::update(const RegressionSums& sums, const Mixture& mixture,
+                       Table<double>& parameters, Random& random) {
+  const Context context{
+      .sums = sums, .mixture = mixture, .parameters = parameters, .random = random};
+  for (int c = 0; c < model_.coordinates(); c += simd::double_lanes) {
+    draw_shared_terms(context, c);
+    draw_components(context, c);
+  }
+  draw_spreads(context);
+  for (int c = 0; c < model_.coordinates(); ++c) {
+    if (!is_stick_[c]) draw_noise_scale(context, c);
+  }
+}
+
+// With the components' own terms integrated out, so that a small spread does not pin them.
+void Hierarchy::draw_shared_terms(const Context& context, int c) {
+  Terms shrinkage;
+  Terms shared_evidence{};
+  shared_root_.clear();
+  for (int i = 0; i < terms_; ++i) {
+    shrinkage[i] = 1.0 / simd::load(&spread_(i, c));
+    shared_root_.row(i)[i] =
+        (1 / shared_variance_[i]) + (shrinkage[i] * double(context.mixture.occupied()));
+  }
+  for (int k = 0; k < context.mixture.occupied(); ++k) {
+    auto& [root, evidence, old_terms] = regressions_[k];
+    Doubles precision{};
+    for (int lane = 0; lane < simd::double_lanes; ++lane) {
+      const int coordinate = std::min(c + lane, model_.coordinates() - 1);
+      precision[lane] = context.parameters(model_.deviation(coordinate), k);
+      for (int i = 0; i < terms_; ++i)
+        old_terms[i][lane] = context.parameters(parameter(coordinate, i), k);
+    }
+    precision = 1.0 / (precision * precision);
+    for (int i = 0; i < terms_; ++i) {
+      evidence[i] = precision * context.residuals(k, i, c);
+      for (int j = 0; j <= i; ++j) {
+        const Doubles entry = root.row(i)[j] = precision * context.gram(k, i, j);
+        evidence[i] += entry * old_terms[j];
+        if (j < i) evidence[j] += entry * old_terms[i];
+      }
+      root.row(i)[i] += shrinkage[i];
+    }
+    root.to_inverse_root();
+
+    Terms whitened;
+    std::copy_n(evidence.begin(), terms_, whitened.begin());
+    root.multiply(whitened.data());
+    Terms scaled;
+    for (int m = 0; m < terms_; ++m) {
+      for (int i = 0; i <= m; ++i) {
+        scaled[i] = root.row(m)[i] * shrinkage[i];
+        shared_evidence[i] += scaled[i] * whitened[m];
+        Doubles* row = shared_root_.row(i);
+        for (int j = 0; j <= i; ++j) row[j] -= scaled[i] * scaled[j];
+      }
+    }
+  }
+  shared_root_.to_inverse_root();
+  shared_root_.multiply(shared_evidence.data());
+  for (int i = 0; i < terms_; ++i) shared_evidence[i] += context.normals();
+  shared_root_.multiply_transposed(shared_evidence.data());
+  for (int i = 0; i < terms_; ++i) simd::store(&shared_(i, c), shared_evidence[i]);
+}
+
+void Hierarchy::draw_components(const Context& context, int c) {
+  const double most_precision = 1 / (floor * floor);
+  for (int k = 0; k < context.mixture.occupied(); ++k) {
+    auto& [root, terms, change] = regressions_[k];
+    for (int i = 0; i < terms_; ++i)
+      terms[i] += simd::load(&shared_(i, c)) / simd::load(&spread_(i, c));
+    root.multiply(terms.data());
+    for (int i = 0; i < terms_; ++i) terms[i] += context.normals();
+    root.multiply_transposed(terms.data());
+
+    Doubles squares = context.residuals(k, terms_, c);
+    for (int i = 0; i < terms_; ++i) {
+      change[i] = terms[i] - change[i];
+      Doubles cross = (0.5 * context.gram(k, i, i) * change[i]) - context.residuals(k, i, c);
+      for (int j = 0; j < i; ++j) cross += context.gram(k, i, j) * change[j];
+      squares += 2.0 * change[i] * cross;
+    }
+    for (int lane = 0; lane < simd::double_lanes && c + lane < model_.coordinates(); ++lane) {
+      const int coordinate = c + lane;
+      for (int i = 0; i < terms_; ++i)
+        context.parameters(parameter(coordinate, i), k) = terms[i][lane];
+      const double variance =
+          is_stick_[coordinate]
+              ? prior_.stick_variance
+              : 1 / context.random.gamma_below(
+                        prior_.noise_shape + (0.5 * context.mixture.count(k)),
+                        noise_scale_[coordinate] + (0.5 * std::max(0.0, squares[lane])),
+                        most_precision);
+      context.parameters(model_.deviation(coordinate), k) = std::sqrt(variance);
+    }
+  }
+}
+
+// All these variances are inverse-gamma with shape 1 a priori.
+void Hierarchy::draw_spreads(const Context& context) {
+  const auto variance = [&](double scale, double squares, int count) {
+    return (scale + (0.5 * squares)) / context.random.gamma(1 + (0.5 * count));
+  };
+  const int components = context.mixture.occupied();
+  for (int c = 0; c < model_.coordinates(); ++c) {
+    const auto squares = [&](int i) {
+      return (context.parameters.row(parameter(c, i)).head(components) - shared_(i, c))
+          .square()
+          .sum();
+    };
+    double loadings = 0;
+    for (int i = 1; i < terms_; ++i) loadings += squares(i);
+    spread_.col(c) = variance(prior_.loading_spread, loadings, components * (terms_ - 1));
+    spread_(0, c) = variance(prior_.mean_spread, squares(0), components);
+  }
+  for (int i = 1; i < terms_; ++i) {
+    const double squares = shared_.row(i).head(model_.coordinates()).square().sum();
+    shared_variance_[i] = variance(prior_.loading_variance, squares, model_.coordinates());
+  }
+}
+
+// The conjugate draw, corrected by Metropolis's test for the floor under the deviations.
+void Hierarchy::draw_noise_scale(const Context& context, int c) {
+  const int components = context.mixture.occupied();
+  const double precisions =
+      context.parameters.row(model_.deviation(c)).head(components).square().inverse().sum();
+  const double proposal =
+      context.random.gamma(1 + (components * prior_.noise_shape)) / (1 + precisions);
+  const auto log_kept = [&](double scale) {
+    const double limit = scale / (floor * floor);
+    return std::log(Eigen::numext::igamma(prior_.noise_shape, limit));
+  };
+  if (context.random.accepts(components * (log_kept(noise_scale_[c]) - log_kept(proposal)))) {
+    noise_scale_[c] = proposal;
+  }
+}
+
+void Hierarchy::draw_from_prior(Random& random, Component component) const {
+  const double most_precision = 1 / (floor * floor);
+  for (int c = 0; c < model_.coordinates(); ++c) {
+    for (int i = 0; i < terms_; ++i) {
+      component[parameter(c, i)] = shared_(i, c) + (std::sqrt(spread_(i, c)) * random.normal());
+    }
+    component[model_.deviation(c)] = std::sqrt(
+        is_stick_[c] ? prior_.stick_variance
+                     : 1 / random.gamma_below(prior_.noise_shape, noise_scale_[c], most_precision));
+  }
+}
+
+void Hierarchy::fields(Archive& archive) {
+  archive.array("shared", shared_);
+  archive.array("spread", spread_);
+  archive.array("shared_variance", shared_variance_);
+  archive.array("noise_scale", noise_scale_);
+}
+
+}  // namespace finetti

@@ -1,0 +1,62 @@
+// What a row's latent values say of its component, with the factors integrated out, and then of
+// its factors. By Woodbury's identity both cost only coordinates times factors.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "finetti/model.hpp"
+#include "numerics/triangle.hpp"
+
+namespace finetti {
+
+class Projections {
+ public:
+  Projections(const Model& model, int capacity);
+
+  void prepare(const Table<double>& parameters, int components);
+
+  // The log density of the latent values in components k, k + 1, ..., up to a constant.
+  template <int factors>
+  [[nodiscard]] simd::Floats score(const float* latent, int k) const {
+    constexpr int lanes = simd::float_lanes;
+    const float* entry = &scoring_(k / lanes, 0);
+    const simd::Floats log_height = simd::load(entry);
+    entry += lanes;
+    simd::Floats squares{};
+    std::array<simd::Floats, factors> explained{};
+    for (int c = 0; c < width_; ++c, entry += std::ptrdiff_t{factors + 2} * lanes) {
+      const simd::Floats residual = (latent[c] * simd::load(entry)) - simd::load(entry + lanes);
+      squares += residual * residual;
+#pragma GCC unroll 16
+      for (int i = 0; i < factors; ++i)
+        explained[i] += residual * simd::load(entry + ((i + 2) * lanes));
+    }
+#pragma GCC unroll 16
+    for (const simd::Floats part : explained) squares -= part * part;
+    return log_height - (0.5F * squares);
+  }
+
+  // Turns standard normal `noise` into a draw of the factors. May write up to a pack beyond them.
+  void draw_factors(const float* latent, int k, const float* noise, float* factors) const {
+    const auto stride = simd::padded(factors_);
+    for (int i = 0; i < factors_; i += simd::float_lanes) {
+      const float* entry = &drawing_(k, i);
+      simd::Floats mean = simd::load(entry);
+      simd::Floats scatter{};
+      for (int c = 0; c < width_; ++c) mean += latent[c] * simd::load(entry += stride);
+      for (int j = 0; j < factors_; ++j) scatter += noise[j] * simd::load(entry += stride);
+      simd::store(factors + i, mean + scatter);
+    }
+  }
+
+ private:
+  const Model& model_;
+  int width_;
+  int factors_;
+  Triangle root_;
+  Table<float> scoring_;  // a row for each pack of components, in the order that `score` reads
+  Table<float> drawing_;  // a row for each component, in the order that `draw_factors` reads
+};
+
+}  // namespace finetti
