@@ -138,6 +138,20 @@ def test_simulation_agrees_with_sums_where_extra_variates_say_nothing():
     assert (simulated - summed).samples.std() < 0.15 * summed.samples.std()
 
 
+@pytest.mark.parametrize("y2", ["t", ["t", "u", "v"]])
+def test_the_quirks_of_draws_are_not_taken_for_a_pattern(y2):
+    """Each draw has narrow clusters of its own, but they lie anywhere, so nothing is predictive."""
+    random, names = np.random.default_rng(3), "stuv"
+    draws = [
+        [(1 / 3, {name: (random.normal(), 0.02) for name in names}) for _ in range(3)]
+        for _ in range(256)
+    ]
+    knowledge = product_knowledge(dict.fromkeys(names, ft.Continuous()), draws, 4)
+    information = knowledge.mutual_information("s", y2)
+    assert information.quantiles[0, 1] > 1
+    assert information.values < 2 * information.values_accuracy
+
+
 def test_information_given_a_third_variate():
     information = normals([0.6], 3).mutual_information(0, 1, {2: [0, 2.5, None]})
     partial = (0.6 - 0.6**2) / (1 - 0.6**2)

@@ -118,6 +118,16 @@ def test_a_shift_common_to_two_medians_leaves_their_difference_certain():
     assert gain.values_accuracy < 0.1 * q.values_accuracy.min()
 
 
+def test_tails_too_long_for_numbers_still_print():
+    draws = [[(1.0, {"t": (0, deviation)})] for deviation in (1, 1, 1, 1000) * 8]
+    lines = {"t": Line(floor=0.0)}
+    knowledge = product_knowledge({"t": ft.Continuous(min=0)}, draws, 4, lines)
+    q = knowledge.quantile("t", [0.5, 1 - 1e-9])
+    assert q.values[0, 0] == pytest.approx(1, abs=1e-5)
+    assert np.isfinite(q.values_accuracy).all()
+    assert "0.5" in str(q)
+
+
 def test_chunks_change_no_answer(monkeypatch):
     knowledge, x = shifted_normals(np.arange(8.0)), {"group": ["a", "b", None]}
     whole = knowledge.quantile("t", P, x).to_frame()

@@ -24,8 +24,7 @@ def new_column(variate: Variate, values: Floats, dtype_name: str | None) -> pd.S
     if isinstance(dtype, pd.CategoricalDtype):
         levels = pd.Index(variate.grid())
         return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=variate.ordered))
-    column = _fitted(variate.grid(), dtype)
-    return pd.Series(column.array.take(codes), dtype=column.dtype)
+    return _fitted(variate.grid(), dtype).take(codes).reset_index(drop=True)
 
 
 def filled_column(
@@ -72,7 +71,7 @@ def _fitted(cells: NDArray[Any], dtype: Any) -> pd.Series[Any]:
 
 
 def _same(cast: NDArray[Any], cells: NDArray[Any]) -> bool:
-    if cast.dtype.kind == cells.dtype.kind == "f":  # 0.1 is 0.1 in single precision too
+    if cast.dtype in (np.float16, np.float32) and cells.dtype == np.float64:  # 0.1 is still 0.1
         limits = np.finfo(cast.dtype)
         return np.allclose(cast, cells, rtol=limits.eps, atol=limits.smallest_subnormal)
     return bool(np.array_equal(cast, cells))

@@ -30,7 +30,7 @@ from finetti.variates import Continuous, Nominal
 if TYPE_CHECKING:
     from finetti.knowledge import Knowledge
 
-_DRAWS_OF_A_GUESS = 64
+_DRAWS_OF_A_GUESS = 32
 _ROWS_AT_A_TIME = 1024
 
 
@@ -75,7 +75,7 @@ def impute(
     Args:
         data: A frame or a path.
         n: Without it, a gap gets its median, or for a nominal variate its likeliest level. These
-            come from 64 evenly spaced draws, which moves them by about an eighth of their
+            come from 32 evenly spaced draws, which moves them by about a sixth of their
             revisability, and never vary. With `n`, the result is a list of n frames for multiple
             imputation: each is drawn from one candidate population, as Rubin's rules require.
         seed: The same seed gives the same n frames.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -15,7 +16,7 @@ from finetti.progress import progress_bar
 from finetti.questions import asking
 from finetti.questions.asking import QUANTILES
 from finetti.questions.axis import Axis
-from finetti.questions.information_sums import Estimate, bin_count, by_sums
+from finetti.questions.information_sums import Estimate, bin_count, by_sums, chance_share
 from finetti.questions.information_units import by_units
 from finetti.questions.thinning import only_draws
 from finetti.questions.units import axes_of
@@ -50,6 +51,7 @@ def mutual_information(
     the data show little dependence, the value may lie below the band: every candidate population
     has some, but they do not agree on which. The accuracy includes the error of integration.
 
+    Two numbers that all but fix each other, as with a correlation beyond 0.999, are understated.
     Groups with more than two numeric variates in all, or with thousands of joint outcomes, are
     integrated by simulation in 256 evenly spaced draws, and so have that many samples.
 
@@ -174,5 +176,6 @@ class _Job:
             errors=self.draws.batch_errors(estimate.terms[None]) / self.nats,
             out=self.summary.map(lambda array: array[row : row + 1]),
         )
+        error = math.hypot(estimate.error, chance_share(estimate.terms.mean(), estimate.excess))
         for accuracy in (part.values_accuracy, part.quantiles_accuracy):
-            np.hypot(accuracy, estimate.error / self.nats, out=accuracy)
+            np.hypot(accuracy, error / self.nats, out=accuracy)

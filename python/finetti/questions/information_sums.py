@@ -35,7 +35,16 @@ class Estimate(NamedTuple):
 
     samples: Floats  # each draw's own
     terms: Floats  # for each draw; their mean is the value, and their scatter gives its error
-    error: float  # of integration, as far as the terms do not show it
+    excess: float  # of that mean over the one in which no draw helps to predict its own outcomes
+    error: float = 0.0  # of integration, as far as the terms do not show it
+
+
+def chance_share(information: float, excess: float) -> float:
+    """How much a mean of few draws overstates information, by taking their quirks for a pattern.
+
+    Leaving each draw out understates it by as much, so the truth lies halfway.
+    """
+    return min(abs(excess), max(information, 0)) / 2
 
 
 def bin_count(axes: list[Axis]) -> int | None:
@@ -73,13 +82,15 @@ def by_sums(
 def _refined(whole: Estimate, coarse: Estimate, fine: Estimate) -> Estimate:
     """Add to all draws what the finer table adds in a few."""
     gains = fine.terms - coarse.terms
+    chance = chance_share(gains.mean(), fine.excess - coarse.excess)
+    gain = gains.mean() - chance
     # Bins hide more in a draw with more information, so the gain is a line through the few draws.
     own_gains, offsets = fine.samples - coarse.samples, coarse.samples - coarse.samples.mean()
     slope = max(offsets @ own_gains / (offsets @ offsets + 1e-18), 0)
     samples = whole.samples + own_gains.mean() + slope * (whole.samples - coarse.samples.mean())
     # The fine bins still hide a 24th of the gain where densities are smooth, and more at an edge.
-    error = math.hypot(gains.mean() / 8, gains.std() / math.sqrt(len(gains)))
-    return Estimate(np.maximum(samples, whole.samples), whole.terms + gains.mean(), error)
+    error = math.hypot(gain / 8, gains.std() / math.sqrt(len(gains)), chance)
+    return Estimate(np.maximum(samples, whole.samples), whole.terms + gain, whole.excess, error)
 
 
 def _few_values(axis: Axis) -> Floats | None:
@@ -107,7 +118,7 @@ def _outcomes(axis: Axis, units: Floats, bins: int) -> Events:
 def _sum(posterior: Posterior, y1: Events, y2: Events, x: Events, threads: int) -> Estimate:
     n_draws = posterior.n_draws
     first, second = np.empty((y1.n_rows, n_draws)), np.zeros((y2.n_rows, n_draws))
-    sums = np.zeros((2, n_draws))
+    sums = np.zeros((3, n_draws))
     for at in chunks(y1.n_rows, y2.n_rows * n_draws):
         y = crossed([y1.take(np.arange(at.start, at.stop)), y2])
         joint = np.exp(log_conditional(posterior, y, x, paired=False, threads=threads))[:, 0]
@@ -115,14 +126,16 @@ def _sum(posterior: Posterior, y1: Events, y2: Events, x: Events, threads: int) 
         table = joint.reshape(-1, y2.n_rows, n_draws)
         first[at] = table.sum(axis=1)
         second += table.sum(axis=0)
-    own, predictive = sums - _mean_logs(first) - _mean_logs(second)
+    own, predictive, left_out = sums - _mean_logs(first) - _mean_logs(second)
     # The probabilities of a table need not sum to exactly 1, as they come from quadrature.
     total = first.sum(axis=0)
-    return Estimate(own / total + np.log(total), predictive / total + np.log(total.mean()), 0.0)
+    terms = predictive / total + np.log(total.mean())
+    return Estimate(own / total + np.log(total), terms, (predictive - left_out).mean())
 
 
 def _mean_logs(masses: Floats) -> Floats:
-    """Each draw's expectation of its own log probability, and of the predictive one."""
-    logs = np.log(np.maximum(masses, 1e-300))
-    predictive = np.log(np.maximum(masses.mean(axis=-1), 1e-300))
-    return np.array([np.einsum("od,od->d", masses, logs), np.einsum("od,o->d", masses, predictive)])
+    """Each draw's expected log probability: by itself, by all draws, and by the other draws."""
+    n_draws, total = masses.shape[-1], masses.sum(axis=-1, keepdims=True)
+    others = (total - masses) / (n_draws - 1) if n_draws > 1 else masses
+    judges = (masses, total / n_draws, others)
+    return np.array([(masses * np.log(np.maximum(each, 1e-300))).sum(axis=0) for each in judges])

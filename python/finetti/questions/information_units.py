@@ -15,7 +15,7 @@ from finetti.pieces import Floats
 from finetti.posterior import Posterior
 from finetti.questions.asking import log_conditional
 from finetti.questions.axis import Axis, joined
-from finetti.questions.information_sums import Estimate
+from finetti.questions.information_sums import Estimate, chance_share
 from finetti.questions.thinning import only_draws
 from finetti.questions.units import generator, new_values
 from finetti.results.draws import Positions
@@ -23,6 +23,7 @@ from finetti.results.draws import Positions
 _UNITS_A_DRAW = 2048
 _FEWEST_UNITS = 2**17
 _PREDICTIVE_UNITS = 2048
+_LEAST_LOG = -1e100  # stands for the log of 0, without making a ratio NaN
 
 
 def by_units(
@@ -51,15 +52,28 @@ def by_units(
     # The predictive information is the draws' mean less a gap, which few units can measure.
     owners = np.arange(n_draws).repeat(math.ceil(_PREDICTIVE_UNITS / n_draws))
     logs = log_probabilities(posterior, owners)
-    predictive = np.logaddexp.reduce(logs, axis=-1) - math.log(n_draws)
-    gaps = _ratio(logs[:, np.arange(len(owners)), owners]) - _ratio(predictive)
+    units = np.arange(len(owners))
+    predictive = _ratio(_log_mean(logs, n_draws))
+    gaps = _ratio(logs[:, units, owners]) - predictive
     terms = means - gaps.reshape(n_draws, -1).mean(axis=-1)
+    chance = 0.0
+    if n_draws > 1:
+        logs[:, units, owners] = _LEAST_LOG
+        chance = chance_share(
+            terms.mean(), (predictive - _ratio(_log_mean(logs, n_draws - 1))).mean()
+        )
 
     # The noise of simulation is known, and is taken out of the band.
     signal = max(means.var() - noise.mean(), 0) / max(means.var(), 1e-300)
     samples = means.mean() + math.sqrt(signal) * (means - means.mean())
     # Among many draws that noise shows in the terms' scatter, but one draw has none.
-    return Estimate(samples, terms, math.sqrt(noise.mean()) / n_draws)
+    error = math.hypot(math.sqrt(noise.mean()) / n_draws, chance)
+    return Estimate(samples, terms - chance, 0.0, error)
+
+
+def _log_mean(logs: Floats, count: int) -> Floats:
+    mean: Floats = np.logaddexp.reduce(logs, axis=-1) - math.log(count)
+    return mean
 
 
 def _ratio(logs: Floats) -> Floats:

@@ -163,7 +163,8 @@ class Search:
             accuracy = width * (error / np.maximum((reached - below).mean(axis=-1), 1e-300))
             # On a grid, a CDF within its error of p could as well have given the next value.
             slip = self.axis.step * np.sqrt(0.5 * np.exp(-0.5 * (gaps.min(axis=0) / error) ** 2))
-        accuracy = np.minimum(np.maximum(accuracy, slip), np.ptp(self._ordered, axis=-1))
+        accuracy = np.maximum(accuracy, slip).clip(max=np.ptp(self._ordered, axis=-1))
+        accuracy = accuracy.clip(max=1e300)  # a far tail's errors must not overflow when summed
         errors /= error[:, None]
         errors *= -accuracy[:, None]
         return errors
