@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from finetti.diagnostics import Diagnostics
 from finetti.errors import InputError
-from finetti.files import read_arrays, write_arrays
+from finetti.files import as_path, path_to_write, read_arrays, write_arrays
 from finetti.knowledge import Knowledge
 from finetti.metadata import Metadata
 from finetti.models import MODELS
@@ -27,9 +27,7 @@ VERSION = 1
 
 
 def save(knowledge: Knowledge, path: str | os.PathLike[str]) -> None:
-    file = _as_path(path)
-    if file.is_dir() or not file.parent.is_dir():
-        raise InputError(f"Cannot save as {file}: give a file's name in a folder that exists.")
+    file = path_to_write(path)
     posterior, diagnostics = knowledge.posterior, asdict(knowledge.diagnostics)
     arrays = {name: getattr(posterior, name) for name in ("first", "components", "cutpoints")}
     arrays["traces"] = diagnostics.pop("traces")
@@ -47,12 +45,12 @@ def save(knowledge: Knowledge, path: str | os.PathLike[str]) -> None:
         "dtypes": [knowledge.dtypes.get(name) for name in knowledge.metadata],
         "diagnostics": diagnostics,
     }
-    write_arrays(file, header, arrays)
+    write_arrays(file, header, arrays.items())
 
 
 def load(path: str | os.PathLike[str]) -> Knowledge:
     """Read knowledge from a file that `Knowledge.save` wrote, or a folder with one .npz file."""
-    file = _find(_as_path(path))
+    file = _find(as_path(path))
     try:
         header, arrays = read_arrays(file)
         _require(header["format"] == FORMAT, "it holds something else")
@@ -70,12 +68,6 @@ def load(path: str | os.PathLike[str]) -> Knowledge:
         f"{file} has format version {header['version']}, and this finetti reads up to version "
         f"{VERSION}. Upgrade finetti to open it."
     )
-
-
-def _as_path(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"Give a file's path, not {path!r:.80}.")
-    return Path(path).expanduser()
 
 
 def _find(path: Path) -> Path:
@@ -102,10 +94,10 @@ def _knowledge(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
     posterior = Posterior(
         Layout(coordinates, header["factors"]),
         header["n_chains"],
-        *(arrays[name] for name in ("first", "components", "cutpoints")),  # type: ignore[arg-type]
+        *(arrays[name] for name in ("first", "components", "cutpoints")),
     )
     _check(posterior)
-    settings = dict(header["model"])
+    settings = _with_tuples(header["model"])
     diagnostics = Diagnostics(**header["diagnostics"], traces=arrays["traces"])
     _require(diagnostics.traces.ndim == 3 and bool(repr(diagnostics)), "the traces do not fit")
     dtypes = zip(metadata, header["dtypes"], strict=True)
@@ -120,8 +112,12 @@ def _knowledge(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
 
 
 def _coordinate(fields: Mapping[str, Any]) -> Coordinate:
-    values = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items() if k != "kind"}
-    return COORDINATES[fields["kind"]](**values)
+    values = _with_tuples(fields)
+    return COORDINATES[values.pop("kind")](**values)
+
+
+def _with_tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
 
 
 def _check(posterior: Posterior) -> None:

@@ -1,31 +1,32 @@
-"""`learn`: checks its arguments, runs the chains stage by stage, and stops when they agree."""
+"""`learn`: checks its arguments, and puts a run together."""
 
 from __future__ import annotations
 
 import math
+import os
+import secrets
 import time
 import warnings
-from dataclasses import dataclass
+from concurrent.futures import Executor
 from typing import Any
 
-import numpy as np
-
-from finetti.arguments import positive_number, whole_number
-from finetti.diagnostics import LARGEST_R_HAT, Diagnostics, diagnose
+from finetti import limits
+from finetti.arguments import whole_number
+from finetti.diagnostics import LARGEST_R_HAT, Diagnostics
 from finetti.errors import ConvergenceWarning, InputError
+from finetti.files import path_to_write
 from finetti.knowledge import Knowledge
-from finetti.learning.monitors import monitored
-from finetti.learning.run import Run, as_posterior
+from finetti.learning.chains import LocalChains, Problem
+from finetti.learning.checkpoint import Checkpoint
+from finetti.learning.checks import Checker
+from finetti.learning.remote import RemoteChains
+from finetti.learning.run import Run
 from finetti.learning.sample import prepare_sample
-from finetti.learning.schedule import Stage, default_cap, stages
-from finetti.metadata import Metadata
+from finetti.learning.schedule import default_cap
+from finetti.learning.target import Target
 from finetti.models import Model, as_model
-from finetti.posterior import Posterior
-from finetti.progress import ProgressBar, progress_bar
+from finetti.progress import progress_bar
 from finetti.threads import thread_count
-
-_SLICE_SECONDS = 0.08
-_DEFAULT_ESS = 400
 
 
 def learn(
@@ -42,6 +43,8 @@ def learn(
     max_seconds: float | None = None,
     aux_data: Any = None,
     progress: bool | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
 ) -> Knowledge:
     """Learn a population's joint distribution from a sample.
 
@@ -51,92 +54,64 @@ def learn(
         model: "factor", "product", or a `FactorModel` or `ProductModel`.
         n_samples: How many draws to keep, rounded up to equally many for each chain.
         n_chains: How many chains, each from its own start.
-        seed: The same seed gives the same draws on one CPU level, whatever the threads.
+        seed: The same seed gives the same draws on one CPU level, whatever runs the chains.
         threads: By default OMP_NUM_THREADS, or else all cores that the process may use.
         min_ess: The effective sample size that every monitored probability must reach.
-        max_sweeps: A cap on the sweeps of all chains together. By default it follows the shape.
+        max_sweeps: A cap on the sweeps of all chains together. By default it follows the shape,
+            is 16 times that with `min_ess`, and is lifted by `max_seconds`.
         max_seconds: A cap on the time. It gives up repeatability, and may leave fewer draws.
         aux_data: More rows, used only to set scales.
         progress: Whether to show a bar. By default only in terminals and notebooks.
+        checkpoint: A file for the run's progress, from which the same call goes on.
+        executor: Runs the chains, one task each at a time: a process pool, or a Dask client's.
     """
     started = time.monotonic()
     model = as_model(model)
     n_chains = whole_number("n_chains", n_chains, most=1024)
     draws = math.ceil(whole_number("n_samples", n_samples, most=1e6) / n_chains)
-    target = _Target(
-        min(_DEFAULT_ESS, draws * n_chains / 4)
-        if min_ess is None
-        else positive_number("min_ess", min_ess),
-        started
-        + (math.inf if max_seconds is None else positive_number("max_seconds", max_seconds)),
-    )
-    seeds = np.random.SeedSequence(None if seed is None else whole_number("seed", seed, 0))
+    target = Target.of(draws, n_chains, min_ess, max_sweeps, max_seconds)
+    seed = None if seed is None else whole_number("seed", seed, 0)
     threads = thread_count(threads)
-    if max_sweeps is not None and whole_number("max_sweeps", max_sweeps) < draws * n_chains:
+    path = None if checkpoint is None else path_to_write(checkpoint)
+    if not isinstance(executor, Executor | None):
         raise InputError(
-            f"max_sweeps ({max_sweeps}) is too few for {draws * n_chains} draws, as each takes a "
-            "sweep. Raise it, or lower n_samples."
+            f"executor must be a concurrent.futures.Executor, not {executor!r:.80}. "
+            "For a Dask client, pass client.get_executor()."
         )
 
     sample = prepare_sample(data, metadata, aux_data)
     layout = model.layout(sample.metadata, sample.seen)
     rows = sample.events.n_rows
-    cap = max(
-        default_cap(model.sweep_cost(layout, rows), rows, len(sample.metadata)), 3 * draws // 2
+    limits.check_run(
+        layout, rows, n_chains, draws * n_chains, model.components, local=executor is None
     )
-    if max_sweeps is not None:
-        cap = int(max_sweeps) // n_chains
-    run = Run(model, layout, sample.events, seeds.spawn(n_chains))
-    with progress_bar(None, "Learning", progress) as bar:
-        posterior, diagnostics = _settle(
-            run, sample.metadata, stages(draws, cap), target, threads, bar
+    plan, cap = target.plan(default_cap(model.sweep_cost(layout, rows), rows, len(sample.metadata)))
+
+    saved = None
+    if path is not None:
+        saved = Checkpoint(
+            path, sample, seed, model=model, n_chains=n_chains, n_samples=draws * n_chains
         )
+        seed = saved.entropy if seed is None else seed
+    entropy = secrets.randbits(128) if seed is None else seed
+    problem = Problem(model, layout, sample.events, entropy, n_chains)
+    chains = LocalChains(problem, threads) if executor is None else RemoteChains(problem, executor)
+    run = Run(
+        chains,
+        plan if saved is None else saved.resume(chains, plan, cap),
+        Checker(sample.metadata, layout, target.min_ess, threads),
+        checks_early=math.isfinite(target.min_ess),
+        deadline=started + target.seconds,
+        checkpoint=saved,
+    )
+    with progress_bar(None, "Learning", progress) as bar:
+        posterior, diagnostics = run.finish(bar)
     if not diagnostics.converged:
         warnings.warn(_shortfall(diagnostics, target), ConvergenceWarning, stacklevel=2)
     return Knowledge(sample.metadata, model, posterior, diagnostics, rows, sample.dtypes)
 
 
-@dataclass(frozen=True)
-class _Target:
-    min_ess: float
-    deadline: float  # on the monotonic clock
-
-
-def _settle(
-    run: Run, metadata: Metadata, plan: list[Stage], target: _Target, threads: int, bar: ProgressBar
-) -> tuple[Posterior, Diagnostics]:
-    timed = math.isfinite(target.deadline)
-    for stage in plan:
-        bar.total = stage.until * len(run.chains)
-        while run.sweeps < stage.until * len(run.chains):
-            left = target.deadline - time.monotonic()
-            if left <= 0 and all(run.draws):
-                break
-            before = run.sweeps
-            # A run that the clock may stop needs draws in hand at all times.
-            keep_after = 0 if timed else stage.warm_up
-            seconds = min(_SLICE_SECONDS, max(left, 0))
-            run.advance(stage, keep_after=keep_after, seconds=seconds, threads=threads)
-            bar.update(run.sweeps - before)
-        out_of_time = time.monotonic() >= target.deadline
-        if math.isinf(target.min_ess) and stage is not plan[-1] and not out_of_time:
-            continue
-        chains = run.settled_draws(stage)
-        posterior = as_posterior(run.layout, chains)
-        diagnostics = diagnose(
-            *monitored(metadata, posterior, threads),
-            target.min_ess,
-            sweeps=run.sweeps,
-            warm_up=max(0, min(chain[0].sweep for chain in chains) - stage.thinning),
-            thinning=stage.thinning,
-        )
-        bar.set_postfix_str(f"ESS {diagnostics.ess:.0f}, R-hat {diagnostics.r_hat:.2f}")
-        if diagnostics.converged or out_of_time:
-            break
-    return posterior, diagnostics
-
-
-def _shortfall(diagnostics: Diagnostics, target: _Target) -> str:
+def _shortfall(diagnostics: Diagnostics, target: Target) -> str:
     return (
         f"The chains stopped after {diagnostics.sweeps:,} sweeps, short of their target. The "
         f"smallest ESS is {diagnostics.ess:.0f} (wanted: {target.min_ess:g}) and the largest R-hat "

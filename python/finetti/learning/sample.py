@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from finetti import limits
 from finetti.encoding import align, encode
 from finetti.errors import InputError
 from finetti.events import Events
@@ -15,6 +17,12 @@ from finetti.guess import guess_metadata
 from finetti.metadata import Metadata, as_metadata
 from finetti.models.scales import Seen
 from finetti.tables import read_table
+
+_NAMED_COLUMNS = 20
+
+
+class LeftOutWarning(UserWarning):
+    """`learn` guessed the metadata, and the guess left out some columns."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +38,21 @@ def prepare_sample(data: Any, metadata: Any, aux_data: Any) -> Sample:
         raise InputError("Give data to learn from, or metadata alone for the prior.")
     declared = None if metadata is None else as_metadata(metadata)
     frame = None if data is None else read_table(data, declared)
+    rows, columns = (0, 0) if frame is None else frame.shape
+    limits.check_shape(rows, columns if declared is None else len(declared))
     variates = guess_metadata(frame) if declared is None else declared
+    limits.check_levels(variates)
     if not variates:
         raise InputError(f"There is no variate to learn about.\n{variates}")
+    if declared is None and variates.left_out:
+        warnings.warn(_left_out(variates), LeftOutWarning, stacklevel=3)
     if frame is None:
         frame = pd.DataFrame(columns=list(variates))
     variates = align(variates, frame)
     scaling = []
     if aux_data is not None:
         extra = read_table(aux_data, variates)
+        limits.check_shape(len(extra), len(variates))
         labels = set(map(str, extra.columns))
         shared = align(Metadata({n: v for n, v in variates.items() if str(n) in labels}), extra)
         if not shared:
@@ -51,5 +65,16 @@ def prepare_sample(data: Any, metadata: Any, aux_data: Any) -> Sample:
         name: Seen.of(variate, [each.columns[name] for each in scaling if name in each.columns])
         for name, variate in variates.items()
     }
-    columns = {} if data is None else variates.find_columns(frame)
-    return Sample(variates, events, seen, {n: str(frame[c].dtype) for n, c in columns.items()})
+    found = {} if data is None else variates.find_columns(frame)
+    return Sample(variates, events, seen, {n: str(frame[c].dtype) for n, c in found.items()})
+
+
+def _left_out(guess: Metadata) -> str:
+    lines = [f"  {name!r}: {why}" for name, why in guess.left_out.items()]
+    if len(lines) > _NAMED_COLUMNS:
+        lines[_NAMED_COLUMNS:] = [f"  and {len(lines) - _NAMED_COLUMNS:,} more"]
+    mend = (
+        "To use one, pass metadata=guess_metadata(data) | {name: variate}. "
+        "To accept the guess without this warning, pass metadata=guess_metadata(data)."
+    )
+    return "\n".join(["These columns were left out:", *lines, mend])

@@ -19,6 +19,7 @@ class Stage:
     until: int
     thinning: int
     draws: int
+    checked: bool = True  # the last stage always is
 
     @property
     def warm_up(self) -> int:
@@ -31,10 +32,24 @@ def stages(draws: int, cap: int) -> list[Stage]:
     # Every thinning divides the next, so that a stage can reuse the draws of the one before.
     thinning = max(base << int(math.log2(widest / base)) for base in (1, 3, 5) if base <= widest)
     found = [Stage(cap // thinning * thinning, thinning, draws)]
-    while thinning % 2 == 0 and 1.5 * draws * (thinning // 2) >= _FIRST_CHECK:
-        thinning //= 2
-        found.append(Stage(math.ceil(1.5 * draws) * thinning, thinning, draws))
+    while thinning > 1:
+        thinning = 1 if thinning % 2 else thinning // 2
+        until = 3 * draws // 2 * thinning
+        checked = until >= _FIRST_CHECK and found[-1].thinning == 2 * thinning
+        found.append(Stage(until, thinning, draws, checked))
     return found[::-1]
+
+
+def up_to(plan: list[Stage], cap: int) -> list[Stage]:
+    """The plan cut or lengthened to end at another cap. It is empty if its first stage is past."""
+    plan = [stage for stage in plan if stage.until <= cap]
+    if not plan:
+        return []
+    while 2 * (last := plan[-1]).until <= cap:
+        plan.append(Stage(2 * last.until, 2 * last.thinning, last.draws))
+    if (until := cap // last.thinning * last.thinning) > last.until:
+        plan.append(Stage(until, last.thinning, last.draws))
+    return plan
 
 
 def default_cap(sweep_cost: float, rows: int, variates: int) -> int:
