@@ -1,0 +1,7 @@
+"""`python -m finetti` is the command `finetti`."""
+
+import sys
+
+from finetti.cli import main
+
+sys.exit(main())
