@@ -142,3 +142,13 @@ def test_any_text_levels_survive_a_file(tmp_path_factory, levels):
     metadata = Metadata({levels[0]: Ordinal(levels)})
     metadata.to_csv(path)
     assert Metadata.read_csv(path) == metadata
+
+
+def test_a_blank_name_is_not_written_to_a_file_that_could_not_be_read(tmp_path):
+    with pytest.raises(InputError, match="blank name"):
+        Metadata({"": Continuous()}).to_csv(tmp_path / "metadata.csv")
+
+
+def test_a_name_too_large_for_a_frame_is_refused():
+    with pytest.raises(InputError, match="64 bits"):
+        Metadata({10**400: Continuous()})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sys
+from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,12 +13,14 @@ from finetti.errors import InputError
 from finetti.metadata import Metadata
 from finetti.metadata_table import MAX_LEVELS
 from finetti.models.layout import Layout
+from finetti.pieces import Floats
 from finetti.variates import Continuous
 
 MAX_ROWS = 50_000_000
 MAX_VARIATES = 5000
 MAX_CELLS = 1_000_000_000  # rows times latent numbers in a row, well within the core's 32 bits
 MAX_DRAW_BYTES = 32e9
+MAX_VALUE = 1e300  # so that differences cannot overflow
 
 _USUAL_COMPONENTS = 16  # in a draw
 
@@ -46,6 +49,14 @@ def check_levels(metadata: Metadata) -> None:
                 f"{name!r} has {len(variate.levels):,} levels, and the limit is {MAX_LEVELS:,}. "
                 "Group its rare levels, make it continuous, or leave it out."
             )
+
+
+def check_values(name: Hashable, values: Floats) -> None:
+    if len(huge := values[abs(values) > MAX_VALUE]):
+        raise InputError(
+            f"Column {name!r} has the value {huge[0]:g}, and the limit is {MAX_VALUE:g} in size. "
+            "Empty the cell if it stands for a gap, or change the units."
+        )
 
 
 def check_run(

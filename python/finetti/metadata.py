@@ -35,8 +35,10 @@ class Metadata(Mapping[Hashable, Variate]):
         self._variates: dict[Hashable, Variate] = {}
         for label, variate in variates.items():
             name = spelling.plain(label)
-            if not isinstance(name, str | int):
-                raise InputError(f"The name {name!r} is not a text or an integer. Rename it.")
+            if not (isinstance(name, str) or (isinstance(name, int) and abs(name) < 2**63)):
+                raise InputError(
+                    f"The name {name!r:.80} is not a text or an integer of 64 bits. Rename it."
+                )
             if not isinstance(variate, Variate):
                 raise InputError(
                     f"The metadata of {name!r} is {variate!r:.80}. "
@@ -132,6 +134,8 @@ class Metadata(Mapping[Hashable, Variate]):
 
     def to_csv(self, path: FilePath) -> None:
         """Write a metadata file in Prova's format."""
+        if any(not str(name).strip() for name in self):
+            raise InputError("A metadata file cannot hold a blank name. Rename that variate.")
         write_csv(self.to_frame(), path)
 
     def to_frame(self) -> pd.DataFrame:

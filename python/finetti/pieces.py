@@ -103,7 +103,8 @@ class Lattice:
             )
         start = self.origin + (first - 0.5) * self.step
         # A cell too far out for doubles to resolve must not turn into a point.
-        stop = np.maximum(self.origin + (last + 0.5) * self.step, np.nextafter(start, np.inf))
+        with np.errstate(over="ignore"):
+            stop = np.maximum(self.origin + (last + 0.5) * self.step, np.nextafter(start, np.inf))
         start[first <= self.first] = -np.inf
         stop[last >= self.last] = np.inf
         return Pieces(start, stop, possible, possible), possible

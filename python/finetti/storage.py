@@ -88,6 +88,11 @@ def _knowledge(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
         variate = metadata[name]
         if isinstance(coordinate, Line):
             _require(variate.ordered, f"{name!r} is nominal but has a scale")
+            low, high = (
+                (variate.min, variate.max) if isinstance(variate, Continuous) else (None, None)
+            )
+            fits = coordinate.floor in (None, low) and coordinate.ceiling in (None, high)
+            _require(fits, f"the bounds of {name!r} do not match")
         else:
             levels = () if isinstance(variate, Continuous) else variate.levels
             _require(len(levels) == coordinate.levels, f"the levels of {name!r} do not match")
@@ -100,6 +105,7 @@ def _knowledge(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
     settings = _with_tuples(header["model"])
     diagnostics = Diagnostics(**header["diagnostics"], traces=arrays["traces"])
     _require(diagnostics.traces.ndim == 3 and bool(repr(diagnostics)), "the traces do not fit")
+    _require(all(isinstance(name, str | None) for name in header["dtypes"]), "a dtype has no name")
     dtypes = zip(metadata, header["dtypes"], strict=True)
     return Knowledge(
         metadata,
@@ -107,7 +113,7 @@ def _knowledge(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
         posterior,
         replace(diagnostics, labels=tuple(map(str, diagnostics.labels))),
         int(header["n_rows"]),
-        {name: str(dtype) for name, dtype in dtypes if dtype is not None},
+        {name: dtype for name, dtype in dtypes if dtype is not None},
     )
 
 

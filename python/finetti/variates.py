@@ -84,11 +84,13 @@ class _Levelled:
     def position(self, value: Any, *, loosely: bool = False) -> int | None:
         """Where a level is. Files carry no types, so 1 and "1" find each other.
 
-        With `loosely`, letter case and stray spaces do not count, unless they tell levels apart.
+        Spaces round it do not count. With `loosely`, nor does case, unless it tells levels apart.
         """
         found = self._positions.get(value)
         if found is None:
             found = self._by_meaning.get(spelling.meaning(value))
+        if found is None and isinstance(value, str):
+            found = self._positions.get(value.strip())
         if found is None and loosely:
             found = self._by_loose_meaning.get(spelling.loose(value))
         return found
@@ -271,7 +273,8 @@ class Continuous:
 
     def grid(self, low: float, high: float) -> Floats:
         """About 200 values or fewer, evenly spaced from one finite axis position to another."""
-        low, high = self.decode([low, high]).tolist()
+        far = min(1e300 * (self.step or 1.0), 1e307)  # so that a count of steps cannot overflow
+        low, high = self.decode(np.clip([low, high], -far, far)).tolist()
         if low == high:
             return np.array([low])
         stride = _round_up((high - low) / (self.step or 1.0) / GRID_SIZE)

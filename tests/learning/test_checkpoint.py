@@ -195,5 +195,5 @@ def test_any_other_file_is_refused_and_kept(table, tiny, path):
 
 def test_an_unusable_path_is_refused(table, tmp_path):
     for path in (tmp_path, tmp_path / "absent" / "run", True):
-        with pytest.raises(ft.InputError, match="path|folder"):
+        with pytest.raises(ft.InputError, match=r"path|folder"):
             ft.learn(table, checkpoint=path)

@@ -113,7 +113,7 @@ def test_dask_scores_a_frame_by_partitions(table, tiny, client):
     import dask.dataframe as dd
 
     def score(part, knowledge):
-        p = knowledge.pr({"species": "Adelie"}, part[["bill_len", "sex"]], threads=1)
+        p = knowledge.pr({"species": "Adelie"}, part[["bill_len", "sex"]], n_samples=0, threads=1)
         return part.assign(adelie=p.values[0])
 
     knowledge = ft.learn(table, executor=client.get_executor(), **tiny)

@@ -126,7 +126,10 @@ def _as_numbers(column: Column) -> Column | None:
                 or (value.isdecimal() and value != "0" and value.startswith("0"))
             ):
                 return None
-    numbers = column.values.astype(np.float64)
+    try:
+        numbers = column.values.astype(np.float64)
+    except OverflowError:
+        raise InputError(f"Column {column.name!r} has a number too large for a float.") from None
     finite = np.isfinite(numbers)
     values, places = np.unique(numbers[finite], return_inverse=True)
     counts = np.bincount(places, column.counts[finite]).astype(np.int64)

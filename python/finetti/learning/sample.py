@@ -65,6 +65,8 @@ def prepare_sample(data: Any, metadata: Any, aux_data: Any) -> Sample:
         name: Seen.of(variate, [each.columns[name] for each in scaling if name in each.columns])
         for name, variate in variates.items()
     }
+    for name, each in seen.items():
+        limits.check_values(name, each.positions)
     found = {} if data is None else variates.find_columns(frame)
     return Sample(variates, events, seen, {n: str(frame[c].dtype) for n, c in found.items()})
 

@@ -19,6 +19,15 @@ def event_table(table: Any) -> pd.DataFrame:
     It takes a frame of any library, a structured array, a Series or a record as one row, a list
     of dicts, or a dict of single cells and equally long lists. A set is a single cell.
     """
+    try:
+        frame = _as_frame(table)
+    except OverflowError:
+        raise InputError("A whole number is too large for a float. Correct it.") from None
+    check_names(frame.columns)
+    return frame
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         frame = table
     elif isinstance(table, Mapping):
@@ -33,7 +42,6 @@ def event_table(table: Any) -> pd.DataFrame:
         frame = pd.DataFrame(table)
     else:
         frame = _from_foreign(table)
-    check_names(frame.columns)
     return frame
 
 
