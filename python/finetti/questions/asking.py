@@ -123,7 +123,7 @@ def check_size(shape: tuple[int, ...], levels: tuple[float, ...]) -> None:
 
 
 def chunks(n_rows: int, numbers_per_row: int) -> list[slice]:
-    """Runs of rows that are short enough to keep memory bounded and Ctrl-C answering."""
+    """Runs of rows that are short enough to keep memory bounded."""
     step = max(1, CHUNK_NUMBERS // max(numbers_per_row, 1))
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 

@@ -17,6 +17,7 @@ from finetti.pieces import Floats
 from finetti.posterior import Posterior
 from finetti.questions.asking import chunks, log_conditional
 from finetti.questions.axis import Axis, crossed
+from finetti.questions.pace import Pace
 from finetti.questions.thinning import thinned
 from finetti.questions.units import generator, new_values
 from finetti.variates import Continuous
@@ -118,10 +119,14 @@ def _outcomes(axis: Axis, units: Floats, bins: int) -> Events:
 def _sum(posterior: Posterior, y1: Events, y2: Events, x: Events, threads: int) -> Estimate:
     n_draws = posterior.n_draws
     first, second = np.empty((y1.n_rows, n_draws)), np.zeros((y2.n_rows, n_draws))
-    sums = np.zeros((3, n_draws))
+    sums, pace = np.zeros((3, n_draws)), Pace(y1.n_rows * y2.n_rows, n_draws)
     for at in chunks(y1.n_rows, y2.n_rows * n_draws):
         y = crossed([y1.take(np.arange(at.start, at.stop)), y2])
-        joint = np.exp(log_conditional(posterior, y, x, paired=False, threads=threads))[:, 0]
+        joint = np.empty((y.n_rows, n_draws))
+        for run in pace.runs(y.n_rows):
+            part = y.take(np.arange(run.start, run.stop))
+            logs = log_conditional(posterior, part, x, paired=False, threads=threads)
+            np.exp(logs[:, 0], out=joint[run])
         sums += _mean_logs(joint)
         table = joint.reshape(-1, y2.n_rows, n_draws)
         first[at] = table.sum(axis=1)

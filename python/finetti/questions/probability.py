@@ -16,6 +16,7 @@ from finetti.errors import InputError
 from finetti.progress import progress_bar
 from finetti.questions import asking
 from finetti.questions.asking import QUANTILES, Asked, chunks, log_conditional, naming_impossible
+from finetti.questions.pace import Pace
 from finetti.results.draws import Draws, Floats
 from finetti.results.probability import Probability, shares_of
 from finetti.results.summary import Summary, summarise
@@ -151,11 +152,8 @@ class _Job:
         return self.posterior.densities(y.without(fixed) if fixed else y)
 
     def plain(self, paired: bool, densities: NDArray[np.integer]) -> Iterator[_Part]:
-        if paired:
-            tiles = [(at, at) for at in chunks(len(self.y), len(self.draws))]
-        else:
-            y_chunks, x_chunks = self._grid_chunks()
-            tiles = [(ys, xs) for xs in x_chunks for ys in y_chunks]
+        pace, n_y = Pace(self.summary.values.size, len(self.draws)), len(self.y)
+        tiles = ((at, at) for at in pace.runs(n_y)) if paired else pace.tiles(n_y, len(self.x))
         for ys, xs in tiles:
             y, x = self.y.rows(ys), self.x.rows(xs)
             with naming_impossible(self.posterior, self.x, xs):
@@ -170,8 +168,11 @@ class _Job:
     def with_base_rates(self, rates: Floats) -> Iterator[_Part]:
         with np.errstate(divide="ignore"):
             log_rates = np.log(rates)
-        y_chunks, x_chunks = self._grid_chunks()
-        for xs in x_chunks:
+        # Sums run over y, so its chunks must not follow the clock.
+        square_side = math.isqrt(asking.CHUNK_NUMBERS // len(self.draws))
+        y_chunks = chunks(len(self.y), len(self.draws) * min(len(self.x), square_side))
+        pace = Pace(self.summary.values.size, len(self.draws))
+        for xs in pace.runs(len(self.x), y_chunks[0].stop):
             yield from self._bayes(log_rates, y_chunks, xs)
 
     def _bayes(self, log_rates: Floats, y_chunks: list[slice], xs: slice) -> Iterator[_Part]:
@@ -208,13 +209,6 @@ class _Job:
         return summarise(
             answers, self.draws, out.levels, out.kept, threads=self.threads, out=out, **options
         )
-
-    def _grid_chunks(self) -> tuple[list[slice], list[slice]]:
-        """Tiles as near to square as may be, since the posterior works once on each side's rows."""
-        square_side = math.isqrt(asking.CHUNK_NUMBERS // len(self.draws))
-        y_chunks = chunks(len(self.y), len(self.draws) * min(len(self.x), square_side))
-        height = y_chunks[0].stop if y_chunks else 0
-        return y_chunks, chunks(len(self.x), len(self.draws) * height)
 
 
 def _log_means(logs: Floats, means: Floats) -> Floats:
