@@ -197,3 +197,14 @@ def test_nominals_with_very_many_levels():
     many = ft.Nominal(range(100))
     knowledge = one_component(dict.fromkeys("ab", many), dict.fromkeys("ab", [0.01] * 100))
     assert knowledge.associations().values == pytest.approx([0], abs=1e-9)
+
+
+def test_contrasts_keep_the_error_of_integration():
+    knowledge = normals([0.8], size=3)  # one draw, so no error comes from the draws
+    a, b = knowledge.mutual_information(0, 1), knowledge.mutual_information(0, 2)
+    assert a.values_accuracy > 0
+    both = np.hypot(a.values_accuracy, b.values_accuracy)
+    assert (a - b).values_accuracy == pytest.approx(both)
+    relative = np.hypot(a.values_accuracy / a.values, b.values_accuracy / b.values)
+    assert (a / b).values_accuracy == pytest.approx(relative * a.values / b.values)
+    assert ((a - b).quantiles_accuracy >= 0.999 * both).all()

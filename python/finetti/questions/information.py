@@ -177,5 +177,4 @@ class _Job:
             out=self.summary.map(lambda array: array[row : row + 1]),
         )
         error = math.hypot(estimate.error, chance_share(estimate.terms.mean(), estimate.excess))
-        for accuracy in (part.values_accuracy, part.quantiles_accuracy):
-            np.hypot(accuracy, error / self.nats, out=accuracy)
+        part.add_integration_error(np.array([error / self.nats]))

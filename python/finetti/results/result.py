@@ -172,6 +172,11 @@ class Result:
         """The levels that the summary's numbers are positions of, if they are."""
         return None
 
+    @property
+    def grid_step(self) -> float:
+        """The step of the grid that the values and quantiles lie on, or 0 if there is none."""
+        return 0.0
+
     def extra_columns(self) -> dict[str, Floats]:
         return {}
 
@@ -270,9 +275,11 @@ def _compare(first: Result, second: Result, operation: str) -> Contrast:
                 a_samples - b_samples,
                 a.errors - b.errors,
             )
+            hidden = np.hypot(a.integration_error(), b.integration_error())
         else:
             values, samples = a.values / b.values, a_samples / b_samples
             errors = (a.errors - values[..., None] * b.errors) / b.values[..., None]
+            hidden = np.hypot(a.integration_error(), values * b.integration_error()) / b.values
     if not (np.isfinite(samples).all() and np.isfinite(values).all()):
         raise InputError(
             f"This {operation} has no finite value: in some draws a divisor is 0 or a density "
@@ -280,8 +287,10 @@ def _compare(first: Result, second: Result, operation: str) -> Contrast:
         )
     lengths = shape * len(first.sides) if first.paired else shape
     alike = first.notation == second.notation
+    summary = summarise(samples, kept, a.levels or b.levels, values=values, errors=errors)
+    summary.add_integration_error(hidden)
     return Contrast(
-        summary=summarise(samples, kept, a.levels or b.levels, values=values, errors=errors),
+        summary=summary,
         sides=tuple(map(Side.versus, first.sides, second.sides, lengths)),
         knowledge_id=first.knowledge_id,
         paired=first.paired,

@@ -48,6 +48,18 @@ class Summary:
     def arrays(self) -> list[Floats]:
         return [getattr(self, name) for name in _ARRAYS]
 
+    def add_integration_error(self, error: Floats) -> None:
+        """Widen each answer's accuracies by an error that its draws do not show."""
+        np.hypot(self.values_accuracy, error, out=self.values_accuracy)
+        np.hypot(self.quantiles_accuracy, error[..., None], out=self.quantiles_accuracy)
+
+    def integration_error(self) -> Floats:
+        """What `add_integration_error` has added. It needs the samples."""
+        shown = all_draws(self.kept.total, self.kept.n_chains).standard_error(self.errors)
+        whole = np.maximum(self.values_accuracy, shown)
+        error: Floats = np.sqrt(whole - shown) * np.sqrt(whole + shown)  # no square to underflow
+        return error
+
     def map(self, change: Callable[[Floats], Floats]) -> Summary:
         """The same change to every array, such as a selection or a change of unit."""
         changed = {name: change(getattr(self, name)) for name in _ARRAYS}
