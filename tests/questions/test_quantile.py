@@ -155,3 +155,19 @@ def test_an_impossible_condition_is_named():
     knowledge = one_component(metadata, {"grade": [0.5, 0.5, 0], "t": (0, 1)})
     with pytest.raises(ft.InputError, match=r"row 1 of x \(grade=high\)"):
         knowledge.quantile("t", 0.5, {"grade": ["low", "high"]})
+
+
+@pytest.mark.parametrize(
+    ("variate", "mean", "text"),
+    [
+        (ft.Continuous(step=0.1), 49.0, "49.0"),
+        (ft.Continuous(step=25), 4525.0, "4525"),
+        (ft.Continuous(step=1, origin=0.25), 3.25, "3.25"),
+    ],
+)
+def test_values_on_a_grid_print_with_its_decimals(variate, mean, text):
+    draws = [[(1.0, {"t": (mean + variate.step * (k % 2), variate.step)})] for k in range(40)]
+    row = str(product_knowledge({"t": variate}, draws).quantile("t", 0.5)).splitlines()[-1]
+    _, value, _, *band = row.split()
+    assert band[0] == text
+    assert {len(cell) for cell in (value, *band)} == {len(text)}

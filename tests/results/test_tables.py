@@ -25,6 +25,7 @@ X = {"length": [43.0, 43.5, np.nan]}
         (1e9 + 0.25, 0.03, "1000000000.25"),
         (0.1 + 0.2, 1e-17, "0.3"),
         (math.inf, math.inf, "inf"),
+        (1.234e300, math.inf, "1e+300"),
     ],
 )
 def test_a_number_is_rounded_to_its_accuracy(value, accuracy, text):
@@ -39,6 +40,12 @@ def test_a_table_groups_the_answers_by_condition():
     assert [row[3] for row in rows] == ["43", "43", "43.5", "43.5", "any", "any"]
     printed = np.array([float(row[4]) for row in rows])
     assert (abs(printed - p.values.T.ravel()) < p.values_accuracy.T.ravel()).all()
+
+
+def test_numbers_with_and_without_an_exponent_line_up():
+    answers = np.array([2e-7, 0.25])[:, None, None]
+    _, _, tiny, plain = str(probability(Y, answers=answers)).splitlines()
+    assert tiny.index("2e-07") == plain.index("0.25")
 
 
 def test_a_long_table_loses_its_middle_and_says_so():

@@ -95,6 +95,7 @@ def quantile(
         asked_tails=dict(tails or {}),
         name=axis.name,
         levels=axis.variate.levels if isinstance(axis.variate, Ordinal) else None,
+        step=axis.step,
     )
 
 

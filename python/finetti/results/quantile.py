@@ -24,6 +24,7 @@ class Quantile(Result):
 
     name: Hashable
     levels: tuple[Any, ...] | None = None
+    step: float = 0.0
 
     @property
     def p(self) -> Floats:
@@ -40,6 +41,10 @@ class Quantile(Result):
     @property
     def ordinal_levels(self) -> tuple[Any, ...] | None:
         return self.levels
+
+    @property
+    def grid_step(self) -> float:
+        return self.step
 
 
 def p_side(p: Floats) -> Side:

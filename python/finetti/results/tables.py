@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import math
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,12 +19,15 @@ if TYPE_CHECKING:
 
 _ROWS_SHOWN = 60
 _GAP = "..."
+_AFTER_WHOLE_PART = re.compile(r"-?\d+([.e][-+e\d]+)")
 
 
 def rounded(value: float, accuracy: float) -> str:
     """The digits of `value` that its accuracy supports."""
     if value == 0 or not math.isfinite(value):
         return f"{value + 0.0:g}"
+    if not math.isfinite(accuracy):
+        return f"{value:.1g}"
     if _is_exact(value, accuracy):
         return f"{value:.6g}" if abs(value) < 1e4 else f"{value:.12g}"
     # The last place is the accuracy's first digit, or its second where the first is a 1.
@@ -136,13 +140,15 @@ def _cells(result: Result) -> tuple[list[list[str]], list[list[str]]]:
 
     summary = result.summary
     values, accuracy = summary.values[index], summary.values_accuracy[index]
+    step = result.grid_step
     numbers = [
-        ["value", *_texts(result.values[index], accuracy)],
+        ["value", *_texts(result.values[index], accuracy, step)],
         ["+/-", *map(_accuracy_text, values, accuracy)],
     ]
     quantiles, quantiles_accuracy = result.quantiles[index], summary.quantiles_accuracy[index]
     for place, level in enumerate(summary.levels):
-        numbers.append([percent(level), *_texts(quantiles[:, place], quantiles_accuracy[:, place])])
+        texts = _texts(quantiles[:, place], quantiles_accuracy[:, place], step)
+        numbers.append([percent(level), *texts])
     for name, array in result.extra_columns().items():
         style = ".2f" if array.dtype.kind == "f" else "d"
         numbers.append([name, *(format(cell, style) for cell in array[index])])
@@ -153,10 +159,20 @@ def _cells(result: Result) -> tuple[list[list[str]], list[list[str]]]:
     return labels, numbers
 
 
-def _texts(values: Any, accuracy: Any) -> list[str]:
+def _texts(values: Any, accuracy: Any, step: float) -> list[str]:
     if values.dtype == object:  # ordinal levels
         return [cell_text(level) for level in values]
+    if step and (np.abs(values) < 1e15).all():
+        decimals = _grid_decimals(np.append(values, step), step)
+        return [f"{value:z.{decimals}f}" for value in values]
     return list(map(rounded, values, accuracy))
+
+
+def _grid_decimals(values: Any, step: float) -> int:
+    """The fewest decimals that give each value to a thousandth of the step."""
+    enough = max(math.ceil(3 - math.log10(step)), 0)
+    fitting = (n for n in range(enough) if (abs(values.round(n) - values) < step / 1000).all())
+    return next(fitting, enough)
 
 
 def _accuracy_text(value: float, accuracy: float) -> str:
@@ -165,7 +181,7 @@ def _accuracy_text(value: float, accuracy: float) -> str:
 
 def _is_exact(value: float, accuracy: float) -> bool:
     """Whether an accuracy is only the rounding error of summing equal draws."""
-    return accuracy <= 1e-13 * abs(value)
+    return math.isfinite(accuracy) and accuracy <= 1e-13 * abs(value)
 
 
 def _footnotes(result: Result) -> list[str]:
@@ -174,7 +190,8 @@ def _footnotes(result: Result) -> list[str]:
 
 
 def _points_aligned(cells: list[str]) -> list[str]:
-    ends = [len(cell) - cell.index(".") if "." in cell else 0 for cell in cells]
+    """Pad numbers so that their whole parts end in one column."""
+    ends = [len(tail[1]) if (tail := _AFTER_WHOLE_PART.fullmatch(cell)) else 0 for cell in cells]
     return [cell + " " * (max(ends) - end) for cell, end in zip(cells, ends, strict=True)]
 
 
