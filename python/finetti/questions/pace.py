@@ -54,4 +54,4 @@ class Pace:
         self._answers = self._within_limits(min(wanted, _MOST_GROWTH * self._answers))
 
     def _within_limits(self, answers: float) -> int:
-        return max(min(int(answers), self._most), 1)
+        return max(min(round(answers), self._most), 1)
