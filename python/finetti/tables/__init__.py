@@ -12,12 +12,24 @@ from zlib import error as ZlibError
 import pandas as pd
 
 from finetti.errors import InputError
+from finetti.extras import missing_extra
 from finetti.tables.columns import typed_frame
 from finetti.tables.csv_files import FilePath, read_text_table, write_csv
 from finetti.tables.frames import check_names, distinct_cells, event_table
+from finetti.tables.parts import parquet_parts, text_parts
 from finetti.variates import Variate
 
-__all__ = ["check_names", "distinct_cells", "event_table", "read_table", "reading", "write_csv"]
+__all__ = [
+    "check_names",
+    "distinct_cells",
+    "event_table",
+    "read_parts",
+    "read_table",
+    "reading",
+    "write_csv",
+]
+
+_PARQUET = (".parquet", ".pq")
 
 
 def read_table(data: Any, metadata: Mapping[Hashable, Variate] | None = None) -> pd.DataFrame:
@@ -28,9 +40,26 @@ def read_table(data: Any, metadata: Mapping[Hashable, Variate] | None = None) ->
     if not isinstance(data, str | os.PathLike):
         return event_table(data)
     with reading(data) as path:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            return event_table(_read_parquet(path))
+        if path.suffix.lower() in _PARQUET:
+            with _parquet_errors():
+                return event_table(pd.read_parquet(path))
         return typed_frame(read_text_table(path), metadata)
+
+
+def read_parts(
+    path: FilePath, metadata: Mapping[Hashable, Variate], rows: int = 10_000
+) -> Iterator[pd.DataFrame]:
+    """A file of any size, as one frame or more of about so many rows.
+
+    The variates' columns are as `read_table` gives them. The text in other columns is only
+    carried along, so that `write_csv` writes an identifier such as 007 as it was.
+    """
+    with reading(path) as file:
+        if file.suffix.lower() in _PARQUET:
+            with _parquet_errors():
+                yield from parquet_parts(file, metadata, rows)
+        else:
+            yield from text_parts(file, metadata, rows)
 
 
 @contextmanager
@@ -43,10 +72,11 @@ def reading(path: FilePath) -> Iterator[Path]:
         raise InputError(f"Cannot read {os.fspath(path)}: {reason}") from None
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
+@contextmanager
+def _parquet_errors() -> Iterator[None]:
     try:
-        return pd.read_parquet(path)
+        yield
     except ImportError:
-        raise InputError("Parquet needs pyarrow: pip install 'finetti[parquet]'") from None
+        raise InputError(missing_extra("Parquet", "pyarrow", "parquet")) from None
     except ValueError as error:
         raise InputError(str(error)) from None

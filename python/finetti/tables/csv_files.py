@@ -7,12 +7,14 @@ import gzip
 import io
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,8 @@ FilePath = str | os.PathLike[str]
 
 _DELIMITERS = "\t;|,"  # a comma is last, because the others' files have commas inside numbers
 _SAMPLE_LINES = 200
+_HEAD_ROWS = 2500  # more than any rule of the reader looks at, even with every other row empty
+_NOT_TEXT = "The file is not UTF-8 text. Save it as 'CSV UTF-8'."
 _QUOTED = re.compile(r'"[^"]*"')
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.I)
 
@@ -38,7 +42,7 @@ class TextTable:
     delimiter: str
 
 
-def write_csv(frame: pd.DataFrame, path: FilePath) -> None:
+def write_csv(frame: pd.DataFrame, path: FilePath | TextIO, *, header: bool = True) -> None:
     """Write a frame's columns, without its index, so that `read_table` gives them back.
 
     Text that a spreadsheet would run as a formula, or that would be read as a number or a gap,
@@ -55,12 +59,56 @@ def write_csv(frame: pd.DataFrame, path: FilePath) -> None:
     texts = (*headings, *(cell for cell in table.head(_SAMPLE_LINES).to_numpy().flat))
     risky = any(isinstance(text, str) and re.search(r"[\t;|]", text) for text in texts)
     quoting = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
-    table.to_csv(path, index=False, header=headings, quoting=quoting, lineterminator="\r\n")  # type: ignore[call-overload]
+    end = "\r\n" if isinstance(path, str | os.PathLike) else "\n"  # a stream has its own custom
+    table.to_csv(path, index=False, header=header and headings, quoting=quoting, lineterminator=end)  # type: ignore[call-overload]
 
 
 def read_text_table(path: FilePath) -> TextTable:
     """Find the delimiter and the header, and drop titles, empty rows and unnamed row names."""
-    text = _read_text(Path(path))
+    with _opened(Path(path)) as file:
+        return _text_table(file.read())
+
+
+def read_text_parts(path: FilePath, rows: int) -> Iterator[tuple[TextTable, int]]:
+    """The file's head, and then the head again with each further run of rows below it.
+
+    So every part has the same delimiter, names and decimal mark. Each comes with the count of its
+    rows that were given before.
+    """
+    with _opened(Path(path)) as file:
+        sampled, lines = tee(file)
+        sample = _checked("".join(islice(sampled, _SAMPLE_LINES)))
+        del sampled  # or it would hold on to every line
+        scanned, lines = tee(lines)
+        # A quoted cell may run over several lines, and only a parser knows where its row ends.
+        delimiter = _find_delimiter(list(io.StringIO(sample)))
+        parser = csv.reader(scanned, delimiter=delimiter, skipinitialspace=True)
+
+        def text_of(count: int) -> str:
+            start = parser.line_num
+            try:
+                deque(islice(parser, count), maxlen=0)
+            except csv.Error as error:
+                raise InputError(
+                    f"Line {parser.line_num}: {error}. Look for an open quote above it."
+                ) from None
+            return "".join(islice(lines, parser.line_num - start))
+
+        head, skipped = text_of(_HEAD_ROWS), 0
+        first = _text_table(head)
+        yield first, 0
+        while text := text_of(rows):
+            yield _text_table(head + text, skipped), len(first.cells)
+            skipped += rows
+
+
+def _text_table(text: str, skipped: int = 0) -> TextTable:
+    """The table in a text, from which so many rows below the head were left out."""
+
+    def in_file(line: Any) -> Any:
+        return line + skipped * (line > _HEAD_ROWS)
+
+    text = _checked(text)
     lines = list(islice(io.StringIO(text), _SAMPLE_LINES))
     try:
         delimiter = _find_delimiter(lines)
@@ -80,25 +128,30 @@ def read_text_table(path: FilePath) -> TextTable:
             skipinitialspace=True,
         )
     except (csv.Error, pd.errors.ParserError) as error:
+        reason = re.sub(r"(line|row) (\d+)", lambda m: f"{m[1]} {in_file(int(m[2]))}", str(error))
         raise InputError(
-            f"{str(error).strip()}. Look for an open quote, or a {delimiter!r} outside quotes."
+            f"{reason.strip()}. Look for an open quote, or a {delimiter!r} outside quotes."
             if isinstance(error, pd.errors.ParserError)
             else f"The file is not a table of text: {error}."
         ) from None
-    body.index = pd.RangeIndex(1, len(body) + 1)
+    body.index = in_file(pd.RangeIndex(1, len(body) + 1))
     cells = pd.DataFrame({place: _stripped(column) for place, column in body.items()})
     return TextTable(_below_header(cells.iloc[start + 1 :], rows[start]), delimiter)
 
 
-def _read_text(path: Path) -> str:
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            text: str = file.read()
+            yield file
     except UnicodeDecodeError:
-        raise InputError("The file is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        raise InputError(_NOT_TEXT) from None
+
+
+def _checked(text: str) -> str:
     if "\0" in text:
-        raise InputError("The file is not UTF-8 text. Save it as 'CSV UTF-8'.")
+        raise InputError(_NOT_TEXT)
     return text if "\n" in text else text.replace("\r", "\n")
 
 

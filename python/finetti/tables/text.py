@@ -17,7 +17,7 @@ GAPS |= {"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}  # a spread
 # Among texts these could be levels ("None" is a common one), but among numbers they are gaps.
 GAPS_AMONG_NUMBERS = frozenset({".", "?", "-", "--", "\u2013", "\u2014", "na", "none", "missing"})
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+FORMULA_STARTS = ("=", "+", "-", "@")
 _GROUPED = {
     mark: re.compile(
         rf"[+-]?(?:[1-9][0-9]{{0,2}}(?:[{group}\s'\u2019][0-9]{{3}})+|[0-9]+|(?=[{mark}][0-9]))"
@@ -99,7 +99,7 @@ def _needs_escape(text: str) -> bool:
     return (
         text in GAPS
         or text != text.strip()
-        or text.startswith(_FORMULA_STARTS)
+        or text.startswith(FORMULA_STARTS)
         or text.lower() in TRUTH_VALUES
         or any(read_number(text, mark) is not None for mark in ".,")
     )
