@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from finetti.extras import missing_extra
 from finetti.pieces import Floats
 
 if TYPE_CHECKING:
+    import xarray
     from matplotlib.axes import Axes
 
 LARGEST_R_HAT = 1.05
@@ -46,6 +48,21 @@ class Diagnostics:
         from finetti.plots import plot_traces
 
         return plot_traces(self.traces[:_PLOTTED], self.labels[:_PLOTTED], ax=ax)
+
+    def to_datatree(self) -> xarray.DataTree:
+        """The monitored probabilities for ArviZ: the group "posterior", by chain and draw."""
+        try:
+            import xarray
+        except ImportError as error:
+            raise ImportError(missing_extra("to_datatree", "xarray", "xarray")) from error
+
+        _, chains, draws = self.traces.shape
+        posterior = xarray.Dataset(
+            {"probability": (("chain", "draw", "monitor"), self.traces.transpose(1, 2, 0).copy())},
+            {"chain": range(chains), "draw": range(draws), "monitor": list(self.labels)},
+            {"inference_library": "finetti", "warm_up": self.warm_up, "thinning": self.thinning},
+        )
+        return xarray.DataTree.from_dict({"posterior": posterior})
 
 
 def diagnose(
