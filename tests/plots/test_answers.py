@@ -153,3 +153,12 @@ def test_a_plot_that_cannot_be_made_says_why_and_leaves_no_figure(plot, why):
     with pytest.raises(InputError, match=why):
         plot()
     assert not plt.get_fignums()
+
+
+def test_a_second_plot_on_a_shared_axis_is_not_cut_off():
+    _, axes = plt.subplots(1, 2, sharey=True)
+    for ax, height in zip(axes, [0.2, 0.9], strict=True):
+        probability(NUMBERS, answers=height).plot(ax)
+    low, high = axes[1].get_ylim()
+    assert low == 0
+    assert high >= 0.9

@@ -150,3 +150,9 @@ def test_weights_from_value_counts_find_their_strata():
 def test_bad_weights_are_refused(p, weights):
     with pytest.raises(InputError, match="weights"):
         p.average(weights)
+
+
+def test_a_contrast_without_variates_has_no_empty_brackets():
+    bit = information(1, "Sh")
+    title = (dataclasses.replace(bit, y2=("c",)) - bit).title
+    assert title.endswith("(a; c) in Sh vs mutual information(a; b) in Sh")

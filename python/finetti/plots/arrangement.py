@@ -159,7 +159,9 @@ def start_at_zero(ax: Axes, result: Result, *, vertical: bool) -> None:
     axis = ax.yaxis if vertical else ax.xaxis
     high = axis.get_view_interval()[1]
     room = 0 if vertical else 0.015 * high  # for a point that lies on 0
-    (ax.set_ylim if vertical else ax.set_xlim)(min(axis.get_data_interval()[0], 0) - room, high)
+    low = min(axis.get_data_interval()[0], 0) - room
+    # Autoscaling stays on, or a later plot on this axis or a shared one would be cut off.
+    (ax.set_ylim if vertical else ax.set_xlim)(low, high, auto=None)
 
 
 def _band_places(result: Result) -> list[tuple[int, int]]:

@@ -160,7 +160,8 @@ class Result:
         texts = {side.name: ", ".join(part) for side, part in zip(self.sides, terms, strict=True)}
         given = texts.pop("x", "")
         opening, closing = self.notation
-        return opening + "".join(texts.values()) + (f" | {given}" if given else "") + closing
+        title = opening + "".join(texts.values()) + (f" | {given}" if given else "") + closing
+        return title.removesuffix(" ()")  # a contrast of two kinds may have no variate to list
 
     @property
     def reference(self) -> float | None:
