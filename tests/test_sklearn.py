@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils import estimator_checks
 
 import finetti as ft
 from finetti.questions.prediction import means
@@ -20,9 +20,24 @@ PENGUINS = ft.datasets.penguins()[::2]
 
 
 @pytest.mark.filterwarnings("ignore:The column", "ignore:In column")
-@parametrize_with_checks([Classifier(**QUICK), Regressor(**QUICK), Imputer(**QUICK)])
+@estimator_checks.parametrize_with_checks(
+    [Classifier(**QUICK), Regressor(**QUICK), Imputer(**QUICK)]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:The column", "ignore:X (has|does not have valid) feature")
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_dataframe_column_names_consistency,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform_pandas,
+    ],
+)
+def test_scikit_learns_checks_of_names(check):
+    check("Imputer", Imputer(**QUICK))
 
 
 def test_cross_validation_survives_a_new_level_and_a_number_beyond_a_guessed_bound():
@@ -39,7 +54,7 @@ def test_cross_validation_survives_a_new_level_and_a_number_beyond_a_guessed_bou
 
 def test_probabilities_are_those_of_the_knowledge_whatever_holds_the_table():
     X, y = PENGUINS[["island", "bill_len", "sex"]], PENGUINS["species"]
-    classifier = Classifier(**TINY).fit(X, y)
+    classifier = Classifier(n_draws=40, **TINY).fit(X, y)
     expected = classifier.knowledge_.pr({"species": classifier.classes_}, X).values.T
     np.testing.assert_allclose(classifier.predict_proba(X), expected, rtol=1e-5)
     np.testing.assert_allclose(classifier.predict_proba(pl.from_pandas(X)), expected, rtol=1e-5)

@@ -22,7 +22,7 @@ from finetti.metadata import Metadata, as_metadata
 from finetti.models import Model
 from finetti.pieces import Flags, Floats
 from finetti.questions.dtypes import filled_column
-from finetti.questions.prediction import DRAWS, level_probabilities, means, with_fewer_draws
+from finetti.questions.prediction import level_probabilities, means, with_fewer_draws
 from finetti.tables import distinct_cells, event_table
 from finetti.threads import thread_count
 from finetti.variates import Continuous, Nominal, Variate
@@ -50,7 +50,7 @@ class _Estimator(base.BaseEstimator):  # type: ignore[misc]
         n_chains: int = 8,
         min_ess: float | None = None,
         max_sweeps: int | None = None,
-        n_draws: int = DRAWS,
+        n_draws: int = 32,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -242,7 +242,8 @@ class Imputer(base.OneToOneFeatureMixin, base.TransformerMixin, _Estimator):  # 
         frame = frame.fillna(self._constants)
         if not hasattr(X, "columns"):
             return frame.to_numpy()
-        return frame.set_axis(X.columns, axis=1) if isinstance(X, pd.DataFrame) else frame
+        named = all(isinstance(name, str) for name in X.columns)
+        return frame if named else frame.set_axis(X.columns, axis=1)
 
 
 def _usable(column: pd.Series[Any], variate: Variate) -> pd.Series[Any]:

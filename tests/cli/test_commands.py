@@ -146,6 +146,12 @@ def test_bad_input_gets_one_line_and_leaves_no_file(run, line, status, words):
     assert [path.name for path in Path().iterdir()] == ["bad.csv"]
 
 
+@pytest.mark.parametrize("line", ["predict exact.npz rows.csv kind", "impute exact.npz rows.csv"])
+def test_a_column_that_nearly_names_a_variate_is_not_passed_over(run, line):
+    Path("rows.csv").write_text("grade,Size:\nlow,1\n")
+    assert "'Size:' looks like 'size'" in run(line).err
+
+
 def test_a_file_is_replaced_only_on_request_and_only_by_a_whole_one(run):
     (old := Path("old.csv")).write_text("precious")
     Path("bad.csv").write_text("kind,grade\n" + "a,low\n" * 3000 + "z,mid\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
@@ -115,8 +116,22 @@ def numbered_parts(path: str, variates: ft.Metadata) -> Iterator[pd.DataFrame]:
     """The parts of a file, with their rows counted through."""
     done = 0
     for part in read_parts(path, variates):
+        _refuse_near_names(part, variates)
         yield _numbered(part, done)
         done += len(part)
+
+
+def _refuse_near_names(part: pd.DataFrame, variates: ft.Metadata) -> None:
+    """A column "Bill Len" must not be passed over while bill_len is taken as unknown."""
+
+    def letters(name: str) -> str:
+        return re.sub(r"[\W_]", "", name).casefold()
+
+    headings, names = set(map(str, part.columns)), set(map(str, variates))
+    absent = {letters(name): name for name in names - headings}
+    for heading in sorted(headings - names):
+        if name := absent.get(letters(heading)):
+            raise ft.InputError(f"The column {heading!r} looks like {name!r}. Rename it.")
 
 
 def _numbered(frame: pd.DataFrame, done: int = 0) -> pd.DataFrame:

@@ -13,7 +13,6 @@ from finetti.cli.demo import demo
 from finetti.cli.output import FORMATS
 from finetti.cli.predict import predict
 from finetti.models import MODELS
-from finetti.questions.prediction import DRAWS
 
 _EVENTS = """\
 events (the quotes keep the shell from reading them):
@@ -79,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     p = command(predict, "add predictions to every row of a file of any size", _EVENTS)
     _add_shared(p, "knowledge", "data")
     p.add_argument("outcome", help="a variate's name, or an event")
-    p.add_argument("--n-draws", type=int, default=DRAWS, metavar="N", help="default: %(default)s")
+    p.add_argument("--n-draws", type=int, default=64, metavar="N", help="default: %(default)s")
     _add_shared(p, "--threads", "--progress")
     _add_output(p, "csv")
 

@@ -20,8 +20,6 @@ from finetti.questions.thinning import thinned
 if TYPE_CHECKING:
     from finetti.knowledge import Knowledge
 
-DRAWS = 64  # if independent, they move an answer by an eighth of its revisability
-
 _UNITS = 20_000
 _BIN_SHARES = [NormalDist().cdf(score) for score in np.linspace(-3.2, 3.2, 49)]
 
