@@ -1,26 +1,26 @@
 #include "finetti/model.hpp"
 
-#include <tuple>
+#include <optional>
 
 #include "bindings.hpp"
 
 namespace finetti::bindings {
 namespace {
 
-using ColumnArrays =
-    std::tuple<Array<std::int32_t>, Array<std::int64_t>, Array<double>, Array<double>>;
-
-Events make_events(int rows, const std::vector<std::optional<ColumnArrays>>& columns) {
+// Each column is (codes, first, low, high) and perhaps is_rounding_cell, or None.
+Events make_events(int rows, const std::vector<std::optional<py::tuple>>& columns) {
   Events events{.rows = rows, .columns = {}};
-  for (const auto& arrays : columns) {
+  for (const auto& given : columns) {
     Column& column = events.columns.emplace_back();
-    if (!arrays) continue;
-    const auto& [codes, first, low, high] = *arrays;
-    column.codes = copy(codes);
-    column.first = copy(first);
-    for (py::ssize_t i = 0; i < low.size(); ++i) {
-      column.pieces.push_back({.low = low.at(i), .high = high.at(i)});
+    if (!given) continue;
+    const py::tuple& arrays = *given;
+    column.codes = copy(Array<std::int32_t>(arrays[0]));
+    column.first = copy(Array<std::int64_t>(arrays[1]));
+    const std::vector<double> high = copy(Array<double>(arrays[3]));
+    for (const double low : copy(Array<double>(arrays[2]))) {
+      column.pieces.push_back({.low = low, .high = high.at(column.pieces.size())});
     }
+    if (arrays.size() > 4) column.is_rounding_cell = copy(Array<bool>(arrays[4]));
   }
   return events;
 }

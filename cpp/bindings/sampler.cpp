@@ -58,10 +58,9 @@ void bind_sampler(py::module_& module) {
       .def(py::init<double, double, double>(), "mean_scale"_a, "deviation_scale"_a,
            "least_deviation"_a);
   py::class_<FactorPrior>(module, "FactorPrior", py::module_local())
-      .def(py::init<double, double, double, double, double, double, double, double,
-                    std::vector<double>>(),
+      .def(py::init<double, double, double, double, double, double, double, double, double>(),
            "mean_variance"_a, "mean_spread"_a, "loading_variance"_a, "loading_spread"_a,
-           "noise_shape"_a, "stick_variance"_a, "least_deviation"_a, "roughness"_a, "tuning"_a);
+           "freedom"_a, "noise_shape"_a, "stick_variance"_a, "least_deviation"_a, "roughness"_a);
 
   py::class_<Chain, std::shared_ptr<Chain>>(module, "Chain", py::module_local())
       .def_property_readonly("sweeps", &Chain::sweeps)

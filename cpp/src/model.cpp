@@ -68,6 +68,9 @@ void Model::check(const Events& events) const {
                 std::ranges::is_sorted(column.first) &&
                 std::cmp_equal(column.first.back(), column.pieces.size()),
             "a column's cells do not match its pieces");
+    require(
+        column.is_rounding_cell.empty() || column.is_rounding_cell.size() == column.pieces.size(),
+        "a column's flags do not match its pieces");
     require(column.codes.empty() || std::cmp_equal(column.codes.size(), events.rows),
             "a column needs a code for each row");
     require(std::ranges::all_of(

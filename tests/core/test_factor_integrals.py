@@ -9,7 +9,7 @@ from core.cells import above, below, events, level, log_probability, point
 from core.cpu import cpu_level  # noqa: F401
 from core.gaussians import STRAIGHT, correlated, factor_posterior, mixture, probability, scattered
 from core.observing import bins
-from finetti.models.coordinates import Categories, Sticks
+from finetti.models.coordinates import Categories, Line, Sticks
 
 pytestmark = pytest.mark.usefixtures("cpu_level")
 TOLERANCE = 0.002
@@ -137,13 +137,15 @@ def test_narrow_cells_act_as_points():
         assert found == pytest.approx(density * (2 * half) ** 2, rel=TOLERANCE)
 
 
-def test_a_narrow_cell_beside_a_tail_in_the_outcome():
+def test_a_rounding_cell_beside_a_tail_in_the_outcome():
     """A rounded variate's curve, jointly with a tail of another. Its scale is that of a density."""
     rng, half = np.random.default_rng(0), 0.005
     component = correlated(rng, [1, 1], 0.98, 2)
-    posterior = factor_posterior(straight(2), [[component]])
+    knots = tuple(np.arange(-8.0, 9))
+    rounded = Line(step=2 * half, knots=knots, scores=knots, heap_segments=(False,) * 16)
+    posterior = factor_posterior({0: rounded, 1: rounded}, [[component]])
     found = {}
-    for (narrow, wide), z in product([(0, 1), (1, 0)], np.linspace(-3, 3, 25).tolist()):
+    for (narrow, wide), z in product([(0, 1), (1, 0)], np.linspace(-5, 5, 41).tolist()):
         pieces = {narrow: (z - half, z + half), wide: (0.0, np.inf)}
         answer = np.exp(log_probability(posterior, [as_row(pieces)])).item()
         cell = probability([component], {narrow: pieces[narrow]})

@@ -28,6 +28,8 @@ struct Column {
   std::vector<std::int32_t> codes;     // per row a cell or `anything`; empty if all are `anything`
   std::vector<std::int64_t> first{0};  // cell c has the pieces from first[c] up to first[c + 1]
   std::vector<Piece> pieces;
+  // Optional. Per piece, whether it is one rounding cell; those are integrated first, like points.
+  std::vector<bool> is_rounding_cell;
 
   [[nodiscard]] int cells() const { return static_cast<int>(first.size()) - 1; }
   [[nodiscard]] int code(int row) const { return codes.empty() ? anything : codes[row]; }

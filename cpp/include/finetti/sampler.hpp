@@ -36,11 +36,11 @@ struct FactorPrior {
   double mean_spread = 0.1;
   double loading_variance = 0.02;
   double loading_spread = 0.005;
-  double noise_shape = 3.0;
+  double freedom = 3.0;
+  double noise_shape = 2.0;
   double stick_variance = 0.4;
   double least_deviation = 0.005;
   double roughness = 0.3;
-  std::vector<double> tuning;
 };
 
 // One complete candidate for the population.

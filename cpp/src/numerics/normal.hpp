@@ -15,7 +15,7 @@ inline constexpr double log_peak_density = -0.9189385332046728;
 
 // Pr(Z > z) exp(z^2 / 2) for z >= 0. The polynomials are least-squares fits to erfcx at Chebyshev
 // nodes, with relative errors of 2e-14 and 8e-7.
-inline Doubles scaled_tail(Doubles z) {
+[[gnu::always_inline]] inline Doubles scaled_tail(Doubles z) {
   static constexpr std::array fit{
       0.7552851304157403,      -0.6078966419720297,     0.387137400744339,
       -0.1865218579518598,     0.060396574816017644,    -0.007540189101135503,
@@ -28,7 +28,7 @@ inline Doubles scaled_tail(Doubles z) {
   return simd::polynomial(1.0 - (8.0 * inverse), fit) * inverse;
 }
 
-inline Floats scaled_tail(Floats z) {
+[[gnu::always_inline]] inline Floats scaled_tail(Floats z) {
   static constexpr std::array fit{0.75528472F,    -0.60789250F,  0.38715177F,
                                   -0.18658693F,   0.060320453F,  -0.0072744750F,
                                   -0.0033522356F, 0.0012259143F, 6.5835744e-05F};

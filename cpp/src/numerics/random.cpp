@@ -1,5 +1,7 @@
 #include "numerics/random.hpp"
 
+#include <algorithm>
+
 namespace finetti {
 
 void Random::fill_uniform(std::span<simd::Floats> packs) {
@@ -55,8 +57,16 @@ double Random::gamma_below(double shape, double rate, double limit) {
 }
 
 double Random::normal_between(double low, double high) {
+  if (high < -low) return -normal_between(-high, -low);
+  // Single precision resolves neither of these cases; the error of each limit is under 0.3%.
+  if ((high - low) * (1 + high) < 1e-3) return std::lerp(low, high, uniform());
+  if (low > 20) {
+    const double mass = -std::expm1(0.5 * (low - high) * (low + high));
+    return std::hypot(low, std::sqrt(-2 * std::log1p(-mass * uniform())));
+  }
   const auto pack = [](double z) { return simd::all(static_cast<float>(z)); };
-  return normal::TruncatedQuantile(pack(low), pack(high), uniforms()).value()[0];
+  const double z = normal::TruncatedQuantile(pack(low), pack(high), uniforms()).value()[0];
+  return std::clamp(z, low, high);
 }
 
 }  // namespace finetti

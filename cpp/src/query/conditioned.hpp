@@ -50,9 +50,7 @@ class Conditioned {
     } else {
       require(conditions_.plans[row].possible, "a condition is impossible");
       integrator_.prepare(view_, conditions_.plans[row]);
-      for (int pack = 0; pack < packs; ++pack) {
-        integrator_.condition(Belief<factors>::prior(pack, log_weights_[pack]), beliefs_);
-      }
+      integrator_.condition(log_weights_, beliefs_);
       log_weights_.clear();
       for (const auto& belief : beliefs_) log_weights_.push_back(belief.log_weight);
     }

@@ -35,16 +35,12 @@ class DrawView {
   }
 
   // Spare lanes hold other components, so that their arithmetic stays finite.
-  [[nodiscard]] Doubles pack(int parameter, int pack) const {
+  [[nodiscard, gnu::always_inline]] Doubles pack(int parameter, int pack) const {
     const int k = pack * simd::double_lanes;
     if (first_ + k + simd::double_lanes <= stride_) [[likely]] {
       return simd::load_doubles(data_ + (parameter * stride_) + first_ + k);
     }
-    Doubles last{};
-    for (int i = 0; i < simd::double_lanes; ++i) {
-      last[i] = value(parameter, std::min(k + i, components_ - 1));
-    }
-    return last;
+    return last_pack(parameter, k);
   }
 
   [[nodiscard]] Doubles log_weights(int pack) const {
@@ -61,6 +57,14 @@ class DrawView {
   }
 
  private:
+  [[nodiscard, gnu::cold, gnu::noinline]] Doubles last_pack(int parameter, int k) const {
+    Doubles last{};
+    for (int i = 0; i < simd::double_lanes; ++i) {
+      last[i] = value(parameter, std::min(k + i, components_ - 1));
+    }
+    return last;
+  }
+
   const Posterior& posterior_;
   const Scalar* data_;
   std::int64_t stride_;

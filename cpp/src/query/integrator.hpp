@@ -22,7 +22,7 @@ struct Belief {
 
   static Belief prior(int pack, Doubles log_weight) {
     Belief belief{
-        .log_weight = log_weight, .mean = {}, .covariance = {}, .pack = pack, .room = 150};
+        .log_weight = log_weight, .mean = {}, .covariance = {}, .pack = pack, .splits = 1};
     for (int i = 0; i < factors; ++i) belief.covariance[at(i, i)] = simd::all(1.0);
     return belief;
   }
@@ -31,7 +31,7 @@ struct Belief {
   std::array<Doubles, factors> mean;
   std::array<Doubles, factors*(factors + 1) / 2> covariance;
   int pack;
-  int room;  // into how many beliefs slicing may still turn this one
+  int splits;  // the product of the slices that led to it
 };
 
 // What a belief says about one coordinate.
@@ -86,16 +86,40 @@ class Integrator {
     return log_jacobian;
   }
 
-  // Appends the beliefs that the planned event leaves, weighted by its probability.
-  void condition(const Belief<factors>& belief, std::vector<Belief<factors>>& beliefs) {
+  // The beliefs that the planned event leaves of each pack's prior, weighted by its probability.
+  // A first pass without slices finds the components that matter, and only their packs are redone.
+  void condition(std::span<const Doubles> log_weights, std::vector<Belief<factors>>& beliefs) {
+    const auto packs = static_cast<int>(log_weights.size());
     beliefs_ = &beliefs;
     terms_ = nullptr;
-    descend(belief, plan_->start);
+    heeded_ = Doubles{};
+    signals_.clear();
+    rough_.assign(packs, simd::all(-infinity));
+    for (int pack = 0; pack < packs; ++pack) {
+      const std::size_t first = beliefs.size();
+      strongest_ = Doubles{};
+      descend(Belief<factors>::prior(pack, log_weights[pack]), plan_->start);
+      signals_.push_back(strongest_);
+      for (std::size_t i = first; i < beliefs.size(); ++i) {
+        rough_[pack] = simd::max(rough_[pack], beliefs[i].log_weight);
+      }
+    }
+    const double log_total = simd::log_sum_exp(rough_);
+    for (int pack = 0; pack < packs; ++pack) {
+      heed(rough_[pack] - log_total);
+      if (slices_for(signals_[pack], plan_->slicing.most_in_a_step) == 1) continue;
+      for (Belief<factors>& belief : beliefs) {
+        if (belief.pack == pack) belief.splits = 0;
+      }
+      descend(Belief<factors>::prior(pack, log_weights[pack]), plan_->start);
+    }
+    std::erase_if(beliefs, [](const Belief<factors>& belief) { return belief.splits == 0; });
   }
 
   // Appends log terms that sum to the belief's weight times the event's probability.
   void integrate(const Belief<factors>& belief, std::vector<Doubles>& terms) {
     terms_ = &terms;
+    heed(belief.log_weight, belief.splits);
     if (plan_->start == no_step) terms.push_back(belief.log_weight);
     if (plan_->start != no_step) descend(belief, plan_->start);
   }
@@ -121,37 +145,57 @@ class Integrator {
   void take(const Belief<factors>& belief, const Forecast<factors>& forecast, Piece piece,
             int next) {
     const normal::Truncated whole = normal::truncate(piece, forecast.mean, forecast.precision);
-    const int slices = slices_for(belief, forecast, whole);
+    const Doubles signal = signal_of(forecast, whole);
+    strongest_ = simd::max(strongest_, signal);
+    const int slices = slices_for(signal, std::min(plan_->slicing.most_in_a_step,
+                                                   plan_->slicing.most_in_all / belief.splits));
     if (slices == 1) {
       descend(updated(belief, forecast, whole, slices), next);
       return;
     }
-    // Equal slices over the bulk of the truncated normal; the outer two take in the rest.
-    const Doubles low = (piece.low - forecast.mean) * forecast.precision;
+    // Slices are equal on a scale that draws the tails in to -1 and 1, so they widen outwards.
+    const Doubles unit = (1.6 + (0.04 * slices)) * simd::sqrt(whole.variance + 1e-30);
+    const auto drawn_in = [&](Doubles z) {
+      const Doubles y = simd::clamp((z - whole.mean) / unit, simd::all(-1e3), simd::all(1e3));
+      return y / simd::sqrt(1.0 + (y * y));
+    };
+    Doubles from = (piece.low - forecast.mean) * forecast.precision;
     const Doubles high = (piece.high - forecast.mean) * forecast.precision;
-    const Doubles reach = (1.6 + (0.1 * slices)) * simd::sqrt(whole.variance);
-    const Doubles start = simd::max(low, whole.mean - reach);
-    const Doubles width =
-        (simd::min(high, whole.mean + reach) - start) / static_cast<double>(slices);
-    Doubles from = low;
+    Doubles place = drawn_in(from);
+    const Doubles stride = (drawn_in(high) - place) / static_cast<double>(slices);
     for (int slice = 1; slice <= slices; ++slice) {
-      const Doubles to = slice == slices ? high : start + (width * static_cast<double>(slice));
+      place += stride;
+      const Doubles to =
+          slice == slices
+              ? high
+              : simd::clamp(whole.mean + (unit * place / simd::sqrt(1.0 - (place * place))), from,
+                            high);
       descend(updated(belief, forecast, normal::truncate(from, to, to - from), slices), next);
       from = to;
     }
   }
 
-  [[nodiscard]] int slices_for(const Belief<factors>& belief, const Forecast<factors>& forecast,
-                               const normal::Truncated& whole) const {
-    const int most = std::min(plan_->most_slices, belief.room);
-    if (most < 2) return 1;
+  void heed(Doubles log_weights, int splits = 1) {
+    const Doubles weights = simd::exp(log_weights) * static_cast<double>(splits);
+    heeded_ = weights > plan_->slicing.least_weight ? simd::all(1.0) : Doubles{};
+  }
+
+  // The variance that an interval leaves to the factors, over that of the noise.
+  [[nodiscard]] Doubles signal_of(const Forecast<factors>& forecast,
+                                  const normal::Truncated& whole) const {
     const Doubles signal =
         whole.variance * forecast.shared_variance / (forecast.noise * forecast.noise);
-    // A lane whose moments have lost their digits, far out in a tail, must stay whole.
-    if (simd::largest(simd::abs(whole.mean)) > 1e4) return 1;
-    const double strongest = simd::largest(belief.log_weight > -infinity ? signal : Doubles{});
-    return static_cast<int>(
-        std::clamp<double>(std::ceil(std::sqrt(strongest) / plan_->slice_width), 1, most));
+    // Very far out in a tail the variance has lost its digits.
+    const auto counts =
+        (whole.variance < plan_->slicing.most_variance) & (simd::abs(whole.mean) < 1e4);
+    return counts ? signal : Doubles{};
+  }
+
+  [[nodiscard]] int slices_for(Doubles signal, int most) const {
+    const double strongest = simd::largest(signal * heeded_);
+    const double width = plan_->slicing.width;
+    if (most < 2 || !(strongest > width * width)) return 1;
+    return static_cast<int>(std::min<double>(std::ceil(std::sqrt(strongest) / width), most));
   }
 
   static Belief<factors> updated(const Belief<factors>& belief, const Forecast<factors>& forecast,
@@ -159,7 +203,7 @@ class Integrator {
     Belief<factors> result;
     result.log_weight = belief.log_weight + part.log_mass;
     result.pack = belief.pack;
-    result.room = belief.room / slices;
+    result.splits = belief.splits * slices;
     const Doubles shift = part.mean * forecast.precision;
     const Doubles shrink = (1.0 - part.variance) * forecast.precision * forecast.precision;
 #pragma GCC unroll 16
@@ -178,6 +222,9 @@ class Integrator {
   const View* view_ = nullptr;
   const Plan* plan_ = nullptr;
   std::vector<Piece> pieces_;
+  Doubles heeded_{};  // 1 in the lanes that decide the slicing, and 0 in the others
+  Doubles strongest_{};
+  std::vector<Doubles> signals_, rough_;  // per pack, from the first pass
   std::vector<Belief<factors>>* beliefs_ = nullptr;
   std::vector<Doubles>* terms_ = nullptr;
 };

@@ -19,8 +19,21 @@ struct Entry {
   int wide_steps;
 };
 
-// For an outcome, only the variate and whether the cell is a point may count.
-Entry make_entry(const Variate& variate, int v, Cell cell, Role role) {
+// Whether a cell of a finely rounded variate is one value. An end of its range counts as one, and
+// so does all but an end, so that a grid, or an end and the rest, keeps one order throughout.
+bool is_fine_cell(const Variate& variate, const Column& column, int code) {
+  const Cell cell = column.cell(code);
+  if (column.is_rounding_cell.empty() || variate.knots.size() <= 12 || cell.size() > 1)
+    return false;
+  const auto is_outermost = [&](double end) {
+    return end < variate.knots.front() + 1e-9 || end > variate.knots.back() - 1e-9;
+  };
+  return column.is_rounding_cell[column.first[code]] ||
+         (is_outermost(cell[0].low) && is_outermost(cell[0].high));
+}
+
+Entry make_entry(const Variate& variate, int v, const Column& column, int code, Role role) {
+  const Cell cell = column.cell(code);
   if (variate.kind == Kind::sticks) {
     int steps = variate.coordinates();
     if (role == Role::condition) {
@@ -34,7 +47,8 @@ Entry make_entry(const Variate& variate, int v, Cell cell, Role role) {
   const Piece hull{.low = cell.front().low, .high = cell.back().high};
   if (hull.is_point()) return {.variate = v, .cell = cell, .breadth = 0, .wide_steps = 0};
   if (role == Role::outcome) {
-    const double coarseness = 1 / static_cast<double>(variate.knots.size());
+    const bool fine = is_fine_cell(variate, column, code);
+    const double coarseness = (fine ? 0 : 1) + (1 / static_cast<double>(variate.knots.size()));
     return {.variate = v, .cell = cell, .breadth = coarseness, .wide_steps = 1};
   }
   const Piece scores = Margin<double>(variate, variate.scores).to_latent(hull);
@@ -89,15 +103,36 @@ int prepend_sticks(Plan& plan, const Variate& variate, const Entry& entry) {
   return static_cast<int>(levels.size());
 }
 
+Slicing slicing_for(int wide_steps) {
+  if (wide_steps <= 2) {
+    return {.most_in_a_step = 16,
+            .most_in_all = 256,
+            .least_weight = 1e-3,
+            .most_variance = 0.995,
+            .width = 0.26};
+  }
+  if (wide_steps <= 4) {
+    return {.most_in_a_step = 4,
+            .most_in_all = 32,
+            .least_weight = 0.02,
+            .most_variance = 0.9,
+            .width = 0.7};
+  }
+  return {.most_in_a_step = 3,
+          .most_in_all = 9,
+          .least_weight = 0.1,
+          .most_variance = 0.8,
+          .width = 1.2};
+}
+
 Plan make_plan(const Model& model, const Events& events, int row, Role role) {
   Plan plan;
   std::vector<Entry> entries;
   for (int v = 0; v < model.size(); ++v) {
     const int code = events.columns[v].code(row);
     if (code == anything || model.variates()[v].kind == Kind::categorical) continue;
-    const Cell cell = events.columns[v].cell(code);
-    if (cell.empty()) return {.steps = {}, .possible = false};
-    entries.push_back(make_entry(model.variates()[v], v, cell, role));
+    if (events.columns[v].cell(code).empty()) return {.steps = {}, .possible = false};
+    entries.push_back(make_entry(model.variates()[v], v, events.columns[v], code, role));
   }
   std::ranges::stable_sort(entries, std::greater{}, &Entry::breadth);
 
@@ -111,11 +146,7 @@ Plan make_plan(const Model& model, const Events& events, int row, Role role) {
   }
   require(paths <= most_paths,
           "the sets in one row have over 10,000 combinations; ask with fewer or smaller sets");
-  // The work is the product of the steps' slices, so many wide steps get few each.
-  if (sliced <= 4) {
-    plan.most_slices = sliced <= 2 ? 12 : 7 - sliced;
-    plan.slice_width = sliced <= 2 ? 0.3 : 0.6;
-  }
+  plan.slicing = slicing_for(sliced);
   return plan;
 }
 

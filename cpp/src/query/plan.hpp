@@ -1,7 +1,8 @@
 // The order in which the factor model takes up a row's latent coordinates.
 //
 // Exhaustive outcomes sum to 1 because the treatment of a step never depends on the values that
-// later steps of an outcome have, and that of a condition not on the outcome at all.
+// later steps of an outcome have, and that of a condition not on the outcome at all. Outcomes are
+// taken in a fixed order of the variates, but points and fine cells before intervals.
 #pragma once
 
 #include <cstdint>
@@ -22,12 +23,20 @@ struct Step {
   int alternative;  // another step that may be taken in place of this one
 };
 
+// The work is the product of the steps' slices, so many wide steps get few each.
+struct Slicing {
+  int most_in_a_step = 1;
+  int most_in_all = 1;
+  double least_weight = 0;   // of a component, for it to be worth slicing
+  double most_variance = 1;  // an interval that leaves more than this is as good as no cut
+  double width = 1;  // the deviation that a slice may keep, in units of its coordinate's noise
+};
+
 struct Plan {
   std::vector<Step> steps;
   int start = no_step;
   bool possible = true;
-  int most_slices = 1;     // into which one step may cut its interval
-  double slice_width = 1;  // the deviation that a slice may keep, in units of its own noise
+  Slicing slicing{};
 };
 
 enum class Role : std::uint8_t { outcome, condition };

@@ -23,7 +23,22 @@ class Mixture {
   [[nodiscard]] int occupied() const { return occupied_; }  // these come first,
   [[nodiscard]] int active() const { return active_; }      // then the empty ones above a slice
   [[nodiscard]] int label(int row) const { return labels_[row]; }
+  [[nodiscard]] const std::vector<int>& labels() const { return labels_; }
+  void relabel(int row, int label) { labels_[row] = label; }
   [[nodiscard]] int count(int component) const { return counts_[component]; }
+
+  // Moves the rows of a component for which `leaves(row)` into a new one, if there is room.
+  template <class Leaves>
+  void split(int component, Table<double>& parameters, const Leaves& leaves) {
+    if (occupied_ == prior_.components) return;
+    for (int row = 0; row < rows(); ++row) {
+      if (labels_[row] == component && leaves(row)) labels_[row] = occupied_;
+    }
+    parameters.col(occupied_) = parameters.col(component);
+    weights_[occupied_] = weights_[component] /= 2;
+    active_ = occupied_ + 1;
+    compact(parameters);
+  }
 
   void draw_weights(Random& random);
 

@@ -35,11 +35,16 @@ Draw MixtureChain::draw() const {
   Random aside({random_.words[2], random_.words[0], random_.words[1]});
   const std::vector<double> weights = mixture_.all_weights(negligible_, aside);
   const int count = static_cast<int>(weights.size());
-  Draw draw{.sweep = sweeps_, .components = parameters_.leftCols(count), .cutpoints = cutpoints()};
-  for (int k = 0; k < count; ++k) {
-    if (k >= mixture_.occupied()) draw_from_prior(aside, draw.components.col(k));
-    draw.components(Model::log_weight, k) = std::log(weights[k]);
+  // Heaviest first, so that queries find the components that matter in few packs.
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int k) { return weights[k]; });
+  Draw draw{.sweep = sweeps_, .components = parameters_(Eigen::all, order), .cutpoints = {}};
+  for (int place = 0; place < count; ++place) {
+    if (order[place] >= mixture_.occupied()) draw_from_prior(aside, draw.components.col(place));
+    draw.components(Model::log_weight, place) = std::log(weights[order[place]]);
   }
+  add_margins(draw, aside);
   return draw;
 }
 

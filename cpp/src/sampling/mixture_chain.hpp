@@ -28,7 +28,7 @@ class MixtureChain : public Chain {
   virtual void update_occupied() = 0;
   virtual void draw_from_prior(Random& random, Component component) const = 0;
   virtual void allocate_rows() = 0;
-  [[nodiscard]] virtual std::vector<double> cutpoints() const { return {}; }
+  virtual void add_margins(Draw& /*draw*/, Random& /*random*/) const {}
   virtual void model_fields(Archive& /*archive*/) {}
 
   Random random_;

@@ -9,7 +9,7 @@ has_threads: bool
 
 class Events:
     def __init__(
-        self, rows: int, columns: Sequence[tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike] | None]
+        self, rows: int, columns: Sequence[tuple[ArrayLike, ...] | None]
     ) -> None: ...
 
 class Variate:

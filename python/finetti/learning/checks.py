@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -17,6 +18,7 @@ from finetti.pieces import Floats
 from finetti.posterior import Posterior
 
 _DRAWS_AT_ONCE = 64
+_ENOUGH_DRAWS = 900
 _MARGIN = 1.15  # on the time that a check is expected to take
 
 
@@ -44,9 +46,14 @@ class Checker:
         self, chains: Sequence[Sequence[Draw]], sweeps: int, thinning: int
     ) -> tuple[Posterior, Diagnostics]:
         started = time.monotonic()
-        joined = as_posterior(self._layout, chains)
+        # The factor model's answers are dear, and a few draws per effective sample tell enough.
+        enough = (
+            max(_ENOUGH_DRAWS, 4 * self._min_ess) if math.isfinite(self._min_ess) else _ENOUGH_DRAWS
+        )
+        stride = max(1, int(len(chains) * len(chains[0]) / enough)) if self._layout.factors else 1
+        thinned = as_posterior(self._layout, [chain[::-stride][::-1] for chain in chains])
         in_parts = _Interruptible(
-            joined.layout, joined.n_chains, joined.first, joined.components, joined.cutpoints
+            thinned.layout, thinned.n_chains, thinned.first, thinned.components, thinned.cutpoints
         )
         diagnostics = diagnose(
             *monitored(self._metadata, in_parts, self._threads),
@@ -55,6 +62,7 @@ class Checker:
             warm_up=max(0, min(chain[0].sweep for chain in chains) - thinning),
             thinning=thinning,
         )
+        joined = thinned if stride == 1 else as_posterior(self._layout, chains)
         self._timings.append((joined.n_draws, time.monotonic() - started))
         return joined, diagnostics
 

@@ -14,8 +14,9 @@ from finetti.metadata import Metadata
 from finetti.pieces import Floats
 from finetti.posterior import Posterior
 
-_QUESTIONS = 36
+_QUESTIONS = 40
 _UNITS = 200
+_LEAST_DOUBT = 0.02
 
 
 def monitored(metadata: Metadata, posterior: Posterior, threads: int) -> tuple[list[str], Floats]:
@@ -54,7 +55,10 @@ def monitored(metadata: Metadata, posterior: Posterior, threads: int) -> tuple[l
         f"Pr({_words(a)} | {_words(b)})" if b else f"Pr({_words(a)})"
         for a, b in zip(outcomes, conditions, strict=True)
     ]
-    return labels, answers.reshape(_QUESTIONS, posterior.n_chains, -1)
+    # The rank of a near certainty may wander long after its value has settled.
+    doubt = np.minimum(answers.mean(axis=1), 1 - answers.mean(axis=1))
+    kept = np.flatnonzero(doubt >= min(_LEAST_DOUBT, np.median(doubt)))
+    return [labels[i] for i in kept], answers[kept].reshape(len(kept), posterior.n_chains, -1)
 
 
 def _frame(rows: list[dict[Hashable, Any]]) -> pd.DataFrame:

@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-_FIRST_CHECK = 600  # sweeps of each chain, unless the cap is lower
+_FIRST_CHECK = 1000  # sweeps of each chain, unless the cap is lower
+_LEAST_CAP = 675  # its warm-up covers the sweeps in which the factor model's chains settle
 
 
 @dataclass(frozen=True)
@@ -54,5 +55,5 @@ def up_to(plan: list[Stage], cap: int) -> list[Stage]:
 
 def default_cap(sweep_cost: float, rows: int, variates: int) -> int:
     """The most sweeps of a chain: a few seconds' worth for a small table, more for a large one."""
-    microseconds = 1e6 * max(1.2, 0.026 * math.sqrt(rows * variates))
-    return max(_FIRST_CHECK, min(int(microseconds / sweep_cost), 200_000))
+    microseconds = 1e6 * max(0.9, 0.0057 * (rows * variates) ** 0.64)
+    return max(_LEAST_CAP, min(int(microseconds / sweep_cost), 200_000))

@@ -10,7 +10,7 @@ from finetti.arguments import positive_number, whole_number
 from finetti.errors import InputError
 from finetti.learning.schedule import Stage, stages, up_to
 
-_DEFAULT_ESS = 400
+_DEFAULT_ESS = 100  # an accuracy of a tenth of the revisability
 _PATIENCE = 16  # times the usual cap, for an ESS that the user chose
 _ENDLESS = 2**40  # sweeps of a chain
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from finetti import _core
 from finetti.events import Cells
@@ -20,6 +21,9 @@ class _OnLevels:
 
     def ends(self, cells: Cells) -> tuple[Floats, Floats]:
         return cells.low, cells.high
+
+    def for_core(self, cells: Cells) -> tuple[ArrayLike, ...]:
+        return cells.codes, cells.first, *self.ends(cells)
 
     def to_axis(self, coordinates: Floats) -> Floats:
         return coordinates
@@ -58,7 +62,7 @@ class Line:
 
     Logarithms send the excluded bounds `floor` and `ceiling` to infinity, and the result is
     standardised. The factor model then draws in long tails with asinh, widens each value of
-    `heaps` into a stretch of length 1, and lays a margin on the `knots`.
+    `heaps` into a stretch of length 1, and lays a margin on the `knots`. It also needs the `step`.
     """
 
     floor: float | None = None
@@ -66,6 +70,7 @@ class Line:
     centre: float = 0.0
     spread: float = 1.0
     long_tails: bool = False
+    step: float = 0.0
     heaps: tuple[float, ...] = ()
     knots: tuple[float, ...] = ()
     scores: tuple[float, ...] = ()
@@ -74,7 +79,15 @@ class Line:
 
     def __post_init__(self) -> None:
         ends = [end for end in (self.floor, self.ceiling) if end is not None]
-        numbers = [*ends, self.centre, self.spread, *self.heaps, *self.knots, *self.scores]
+        numbers = [
+            *ends,
+            self.centre,
+            self.spread,
+            self.step,
+            *self.heaps,
+            *self.knots,
+            *self.scores,
+        ]
         rising = all(list(values) == sorted(set(values)) for values in (ends, self.heaps))
         if not (all(map(math.isfinite, numbers)) and self.spread > 0 and rising):
             raise ValueError("a scale must be finite and rise")
@@ -108,6 +121,10 @@ class Line:
         return low, np.where(
             (high <= low) & (cells.high > cells.low), np.nextafter(low, np.inf), high
         )
+
+    def for_core(self, cells: Cells) -> tuple[ArrayLike, ...]:
+        rounding_cells = [cells.high - cells.low < 1.5 * self.step] if self.step else []
+        return cells.codes, cells.first, *self.ends(cells), *rounding_cells
 
     def log_slope(self, positions: Floats) -> Floats:
         """The log Jacobian of `from_axis`, inside the domain."""

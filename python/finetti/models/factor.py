@@ -21,6 +21,8 @@ from finetti.variates import Continuous, Variate
 
 _FACTOR_COUNTS = (2, 4, 8, 16)
 _MOST_STICK_LEVELS = 12
+_MOST_STICK_RANKS = 7
+_ROWS_PER_STICK_RANK = 150
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,11 +39,11 @@ class FactorModel:
     mean_spread: float = 0.1
     loading_variance: float = 0.02
     loading_spread: float = 0.005
-    noise_shape: float = 3.0
+    freedom: float = 3.0
+    noise_shape: float = 2.0
     stick_variance: float = 0.4
     least_deviation: float = 0.005
     roughness: float = 0.3
-    tuning: tuple[float, ...] = ()
     name: ClassVar[str] = "factor"
 
     def __post_init__(self) -> None:
@@ -68,28 +70,28 @@ class FactorModel:
         )
 
     def component_prior(self) -> _core.FactorPrior:
-        return _core.FactorPrior(**self._scales(), tuning=self.tuning)
+        return _core.FactorPrior(**self._scales())
 
     def sweep_cost(self, layout: Layout, rows: int) -> float:
         """About how many microseconds a sweep takes, from the shape alone."""
         components = self._components(rows)
-        per_row = 0.08 + layout.core.parameters * (0.0008 + 0.00003 * components)
-        return 0.02 * components * layout.core.parameters + rows * per_row
+        per_row = 0.15 + layout.core.parameters * (0.0013 + 0.00002 * components)
+        return 0.03 * components * layout.core.parameters + rows * per_row
 
     def _components(self, rows: int) -> int:
         return self.components or (16 if rows < 500 else 32 if rows < 4000 else 48)
 
     def _scales(self) -> dict[str, float]:
-        return {
-            k: v for k, v in asdict(self).items() if k not in ("components", "factors", "tuning")
-        }
+        return {k: v for k, v in asdict(self).items() if k not in ("components", "factors")}
 
 
 def _coordinate(variate: Variate, seen: Seen) -> Coordinate:
     if isinstance(variate, Continuous):
         return with_margin(seen)
     levels = len(variate.levels)
-    if variate.ordered and levels > 2:
+    # Enough rows can show that a rank's bearing on other variates does not rise with it.
+    plenty = levels <= _MOST_STICK_RANKS and len(seen.positions) >= _ROWS_PER_STICK_RANK * levels
+    if variate.ordered and levels > 2 and not plenty:
         return with_margin(seen, ranks=True)
     if levels > _MOST_STICK_LEVELS:
         return Categories(levels)

@@ -34,9 +34,7 @@ class Layout:
 
     def for_core(self, events: Events) -> _core.Events:
         columns = [
-            None
-            if (cells := events.columns.get(name)) is None
-            else (cells.codes, cells.first, *coordinate.ends(cells))
+            coordinate.for_core(events.columns[name]) if name in events.columns else None
             for name, coordinate in self.coordinates.items()
         ]
         return _core.Events(events.n_rows, columns)

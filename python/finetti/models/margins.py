@@ -19,7 +19,7 @@ from finetti.variates import Continuous
 
 _QUARTILE_RANGE = 0.5  # so that asinh leaves a normal's bulk almost straight
 _MOST_SEGMENTS = 56
-_MOST_HEAPS = 24
+_MOST_HEAPS = 32
 _MOST_FREE_RANKS = 12
 _OUTER_SCORE = 0.5  # from the most extreme value to the outermost knot
 
@@ -27,7 +27,7 @@ _OUTER_SCORE = 0.5  # from the most extreme value to the outermost knot
 def with_margin(seen: Seen, *, ranks: bool = False) -> Line:
     """The line with its heaps, knots and starting scores. Few `ranks` each get a free width."""
     domain = seen.domain
-    line = replace(standardised(seen, _QUARTILE_RANGE), long_tails=True)
+    line = replace(standardised(seen, _QUARTILE_RANGE), long_tails=True, step=domain.step)
     if ranks and domain.max < _MOST_FREE_RANKS:
         heaps = np.arange(1.0, domain.max)
     else:
@@ -70,9 +70,9 @@ def _heaps(seen: Seen) -> Floats:
     values, counts = np.unique(seen.positions[seen.exact], return_counts=True)
     expected = _neighbouring_rate(values, counts, domain.step)
     rows = counts.sum()
-    stands_out = (counts > expected + 3.5 * np.sqrt(expected) + 1) & (counts >= 0.003 * rows)
-    if not domain.step:
-        stands_out = (stands_out & (counts >= 0.005 * rows)) | (counts >= max(4, 0.08 * rows))
+    stands_out = (counts > expected + 4 * np.sqrt(expected) + 1) & (counts >= 0.003 * rows)
+    if not domain.step:  # smoothing such ties would move a tail by half its standard error
+        stands_out |= counts >= 0.5 * math.sqrt(rows)
     found = np.flatnonzero(
         stands_out & (counts >= 4) & (values > domain.min) & (values < domain.max)
     )

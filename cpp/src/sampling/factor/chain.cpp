@@ -1,9 +1,12 @@
 // The factor model's sampler. A sweep draws the latent values given the factors; the components and
 // their shared values; the weights; each row's component and factors; and the margins.
+#include <numeric>
 #include <utility>
 
+#include "sampling/factor/coarse_move.hpp"
 #include "sampling/factor/data.hpp"
 #include "sampling/factor/hierarchy.hpp"
+#include "sampling/factor/margin_check.hpp"
 #include "sampling/factor/projections.hpp"
 
 namespace finetti {
@@ -11,8 +14,18 @@ namespace {
 
 using simd::Floats;
 
-double tune(const FactorPrior& prior, std::size_t i, double otherwise) {
-  return i < prior.tuning.size() && prior.tuning[i] >= 0 ? prior.tuning[i] : otherwise;
+// A chain first settles, by steps that are not Gibbs's. Its components start at random rows. Large
+// ones are split while there is room, because one born from the prior seldom takes root. The floor
+// under the noise sinks slowly, so that coarse structure is found before fine detail fixes it.
+constexpr int settling_sweeps = 200;
+constexpr int scattering_sweep = 10;
+constexpr int first_splitting_sweep = 20;  // the margins start to move then too
+constexpr double first_least_deviation = 0.5;
+
+std::vector<int> all_coordinates(const Model& model) {
+  std::vector<int> all(model.coordinates());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 class FactorChain final : public MixtureChain {
@@ -20,9 +33,7 @@ class FactorChain final : public MixtureChain {
   FactorChain(std::shared_ptr<const FactorData> shared, const WeightPrior& weights,
               const Seed& seed)
       : MixtureChain(shared->model, weights,
-                     {.rows = shared->data.rows,
-                      .components = int(tune(shared->prior, 0, weights.components)),
-                      .negligible = 1},
+                     {.rows = shared->data.rows, .components = weights.components, .negligible = 1},
                      seed),
         shared_(std::move(shared)),
         model_(shared_->model),
@@ -31,10 +42,11 @@ class FactorChain final : public MixtureChain {
         tabulated_(model_, shared_->data, shared_->lines, mixture_.capacity()),
         margins_(model_, shared_->prior.roughness),
         hierarchy_(model_, shared_->prior, mixture_.capacity()),
-        projections_(model_, mixture_.capacity()),
+        projections_(model_, all_coordinates(model_), mixture_.capacity()),
+        predictor_(model_, mixture_.capacity()),
+        coarse_move_(*shared_, mixture_.capacity()),
         sums_(model_, mixture_.capacity()),
         block_(width_),
-        terms_(Table<float>::Zero(sums_.residuals.rows(), sums_.residuals.cols())),
         latent_(at(mixture_.rows()) + simd::float_lanes),
         factors_(factors_at(mixture_.rows()) + simd::float_lanes),
         noise_(simd::packs_for(block_.rows * factor_count_, simd::float_lanes)) {
@@ -54,35 +66,11 @@ class FactorChain final : public MixtureChain {
     }
   }
 
-  // Laid out like the sums: a line for each term, then one for the deviations.
-  void copy_terms(int components) {
-    for (int k = 0; k < components; ++k) {
-      for (int c = 0; c < width_; ++c) {
-        const auto copy = [&](int term, int p) {
-          terms_(sums_.line(k, term), c) = static_cast<float>(parameters_(p, k));
-        };
-        copy(0, model_.mean(c));
-        for (int i = 0; i < factor_count_; ++i) copy(i + 1, model_.loading(c, i));
-        copy(sums_.terms, model_.deviation(c));
-      }
-    }
-  }
-
-  // The means and deviations of a block's latent values, given the factors.
   void predict(int start, int rows) {
     with_factors(factor_count_, [&](auto factors) {
-      const auto stride = terms_.cols();
       for (int i = 0; i < rows; ++i) {
-        const float* factor = &factors_[factors_at(start + i)];
-        const float* terms = terms_.data() + (sums_.line(mixture_.label(start + i), 0) * stride);
-        for (int c = 0; c < width_; c += simd::float_lanes) {
-          Floats mean = simd::load(terms + c);
-          for (int j = 0; j < factors(); ++j)
-            mean += factor[j] * simd::load(terms + ((j + 1) * stride) + c);
-          simd::store(&block_.mean[at(i) + c], mean);
-          simd::store(&block_.deviation[at(i) + c],
-                      simd::load(terms + ((factors() + 1) * stride) + c));
-        }
+        predictor_.predict<factors()>(mixture_.label(start + i), &factors_[factors_at(start + i)],
+                                      &block_.mean[at(i)], &block_.deviation[at(i)]);
       }
     });
   }
@@ -113,36 +101,25 @@ class FactorChain final : public MixtureChain {
     take(random_.choose(static_cast<int>(pieces.size()), take));
   }
 
-  void add_to_sums(int start, int rows) {
-    with_factors(factor_count_, [&](auto factors) {
-      for (int i = 0; i < rows; ++i) {
-        std::array<float, factors()> factor;
-        std::copy_n(&factors_[factors_at(start + i)], factors(), factor.begin());
-        const int line = sums_.line(mixture_.label(start + i), 0);
-        const auto add = [&](Table<float>& sums, int column, Floats values) {
-          float* sum = &sums(line, column);
-          const auto stride = sums.cols();
-          simd::store(sum, simd::load(sum) + values);
-#pragma GCC unroll 16
-          for (const float regressor : factor) {
-            sum += stride;
-            simd::store(sum, simd::load(sum) + (regressor * values));
-          }
-          simd::store(sum + stride, simd::load(sum + stride) + (values * values));
-        };
-        for (int c = 0; c < width_; c += simd::float_lanes) {
-          add(sums_.residuals, c,
-              simd::load(&latent_[at(start + i) + c]) - simd::load(&block_.mean[at(i) + c]));
-        }
-        for (int j = 0; j < factors(); j += simd::float_lanes) {
-          add(sums_.factors, j, simd::load(&factors_[factors_at(start + i) + j]));
-        }
-      }
-    });
+  [[nodiscard]] double least_deviation() const {
+    const double least = shared_->prior.least_deviation;
+    const double to_go = std::max(0.0, 1 - (static_cast<double>(sweeps()) / settling_sweeps));
+    return least * std::pow(std::max(1.0, first_least_deviation / least), to_go);
+  }
+
+  void split_components() {
+    if (at(mixture_.rows()) == 0) return;
+    mixture_.compact(parameters_);
+    for (int round = 0; round < 4; ++round) {
+      const int k = mixture_.label(random_.below(mixture_.rows()));
+      const int c = random_.below(width_);
+      const double mean = parameters_(model_.mean(c), k);
+      mixture_.split(k, parameters_, [&](int row) { return latent_[at(row) + c] > mean; });
+    }
   }
 
   void update_occupied() override {
-    copy_terms(mixture_.occupied());
+    predictor_.prepare(parameters_, mixture_.occupied());
     sums_.clear(mixture_.occupied());
     auto split = shared_->split_cells.begin();
     for_each_block([&](int start, int rows) {
@@ -152,12 +129,12 @@ class FactorChain final : public MixtureChain {
         choose_piece(*split, start);
       }
       block_.draw(random_, rows * width_, &latent_[at(start)]);
-      add_to_sums(start, rows);
+      sums_.add({.labels = std::span(mixture_.labels()).subspan(start, rows),
+                 .latent = &latent_[at(start)],
+                 .means = block_.mean.data(),
+                 .factors = &factors_[factors_at(start)]});
     });
-    const double cool = tune(shared_->prior, 3, 0);
-    hierarchy_.floor = sweeps() < cool
-                           ? 0.5 * std::pow(shared_->prior.least_deviation / 0.5, sweeps() / cool)
-                           : shared_->prior.least_deviation;
+    hierarchy_.set_least_deviation(least_deviation());
     hierarchy_.update(sums_, mixture_, parameters_, random_);
     tabulated_.update(mixture_, parameters_, random_);
   }
@@ -167,7 +144,6 @@ class FactorChain final : public MixtureChain {
     tabulated_.draw_from_prior(random, component);
   }
 
-  // Random labels make all components alike, and they would part only slowly.
   void scatter_components() {
     for (int k = 0; k < mixture_.active(); ++k) {
       const float* latent = &latent_[at(random_.below(mixture_.rows()))];
@@ -175,35 +151,58 @@ class FactorChain final : public MixtureChain {
     }
   }
 
+  // Two ways of drawing labels take turns, since each is slow where the other is not.
   void allocate_rows() override {
-    if (sweeps() + 1 == tune(shared_->prior, 2, 10)) scatter_components();
+    if (sweeps() == scattering_sweep) scatter_components();
     tabulated_.fill_table(parameters_, mixture_.active());
     projections_.prepare(parameters_, mixture_.active());
+    predictor_.prepare(parameters_, mixture_.active());
+    const bool even = sweeps() % 2 == 0;
+    if (even || shared_->coarse_cells.empty()) {
+      draw_labels();
+      draw_factors();
+      if (!even || sweeps() < first_splitting_sweep) return;
+      update_margins();
+      if (sweeps() < settling_sweeps && sweeps() % 8 == 0) split_components();
+    } else {
+      draw_factors();
+      coarse_move_.apply({.parameters = parameters_,
+                          .margins = margins_,
+                          .tabulated = tabulated_,
+                          .predictor = predictor_,
+                          .latent = latent_,
+                          .factors = factors_,
+                          .mixture = mixture_,
+                          .random = random_});
+    }
+  }
+
+  void draw_labels() {
     with_factors(factor_count_, [&](auto factors) {
       mixture_.allocate(random_, [&](int row, int k) {
         return tabulated_.score(row, k) + projections_.score<factors()>(&latent_[at(row)], k);
       });
     });
+  }
+
+  void draw_factors() {
     for_each_block([&](int start, int rows) {
-      random_.fill_normal(
-          std::span(noise_).first(simd::packs_for(rows * factor_count_, simd::float_lanes)));
+      const int packs = simd::packs_for(rows * factor_count_, simd::float_lanes);
+      random_.fill_normal(std::span(noise_).first(packs));
       const auto* noise = reinterpret_cast<const float*>(noise_.data());
       for (int i = 0; i < rows; ++i) {
         projections_.draw_factors(&latent_[at(start + i)], mixture_.label(start + i),
                                   noise + factors_at(i), &factors_[factors_at(start + i)]);
       }
     });
-    const int period = int(tune(shared_->prior, 1, 2));
-    if (period > 0 && sweeps() % period == period - 1 && sweeps() > tune(shared_->prior, 4, 20))
-      update_margins();
   }
 
   void update_margins() {
-    copy_terms(mixture_.active());
     for_each_block([&](int start, int rows) {
       predict(start, rows);
       for (int i = 0; i < rows; ++i) {
-        for (const int c : shared_->with_margins) {
+        for (const int v : shared_->with_margins) {
+          const int c = model_.variates()[v].first_coordinate;
           const Bounds& bounds = shared_->bounds[at(start + i) + c];
           if (bounds.low.segment == 0) continue;
           const float deviation = block_.deviation[at(i) + c];
@@ -215,7 +214,10 @@ class FactorChain final : public MixtureChain {
     margins_.update(random_);
   }
 
-  [[nodiscard]] std::vector<double> cutpoints() const override { return margins_.cutpoints(); }
+  void add_margins(Draw& draw, Random& random) const override {
+    draw.cutpoints = margins_.cutpoints();
+    hold_margins_to_data(*shared_, margins_, latent_, random, draw);
+  }
 
   void model_fields(Archive& archive) override {
     archive.array("factors", factors_);
@@ -232,9 +234,10 @@ class FactorChain final : public MixtureChain {
   Margins margins_;
   Hierarchy hierarchy_;
   Projections projections_;
+  Predictor predictor_;
+  CoarseMove coarse_move_;
   RegressionSums sums_;
   LatentBlock block_;
-  Table<float> terms_;
   std::vector<float> latent_;   // rows by coordinates
   std::vector<float> factors_;  // rows by factors
   std::vector<Floats> noise_;   // for a block's factors

@@ -12,6 +12,8 @@ namespace finetti {
 struct Bounds {
   Place low{.segment = 0, .fraction = -std::numeric_limits<float>::infinity()};
   Place high{.segment = 0, .fraction = std::numeric_limits<float>::infinity()};
+
+  bool operator==(const Bounds&) const = default;
 };
 
 struct FactorData {
@@ -26,7 +28,25 @@ struct FactorData {
   TableLines lines;
   std::vector<Bounds> bounds;  // rows by coordinates; a split cell has the hull of its pieces
   std::vector<SplitCell> split_cells;
-  std::vector<int> with_margins;  // coordinates
+  std::vector<int> with_margins;  // variates
+
+  // A coarse coordinate has only a few distinct cells, all wide. The others are sharp.
+  struct CoarseCell {
+    int coordinate;
+    Bounds bounds;
+  };
+  std::vector<int> sharp;
+  std::vector<CoarseCell> coarse_cells;
+  [[nodiscard]] std::span<const int> coarse_cells_of(int row) const {
+    return {row_cells_.begin() + first_row_cell_[row],
+            row_cells_.begin() + first_row_cell_[row + 1]};
+  }
+
+ private:
+  void find_coarse_cells();
+
+  std::vector<int> row_cells_;
+  std::vector<std::int64_t> first_row_cell_{0};
 };
 
 // The pieces of a cell among which the sampler must choose: for sticks, its single levels.

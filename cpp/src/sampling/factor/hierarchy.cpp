@@ -7,15 +7,9 @@ namespace finetti {
 
 using simd::Doubles;
 
-RegressionSums::RegressionSums(const Model& model, int components)
-    : terms(model.factors() + 1),
-      residuals(line(components, 0), simd::padded(model.coordinates())),
-      factors(line(components, 0), simd::padded(model.factors())) {}
-
-void RegressionSums::clear(int components) {
-  residuals.topRows(line(components, 0)).setZero();
-  factors.topRows(line(components, 0)).setZero();
-}
+// Of the noise scale's gamma prior, of mean 1. Less would let the factors soak up noise that the
+// data do not rule out, which slows the chain.
+constexpr double noise_scale_shape = 5;
 
 struct Hierarchy::Context {
   const RegressionSums& sums;
@@ -43,10 +37,12 @@ Hierarchy::Hierarchy(const Model& model, const FactorPrior& prior, int capacity)
       terms_(model.factors() + 1),
       shared_(Table<double>::Zero(terms_, simd::padded(model.coordinates()))),
       spread_(Table<double>::Constant(terms_, shared_.cols(), 2 * prior.loading_spread)),
+      squares_(shared_),
       shared_variance_(Eigen::ArrayXd::Constant(terms_, 5 * prior.loading_variance)),
       noise_scale_(Eigen::ArrayXd::Ones(model.coordinates())),
       regressions_(capacity, {.root = Triangle(terms_)}),
       shared_root_(terms_) {
+  set_least_deviation(prior.least_deviation);
   spread_.row(0) = 2 * prior.mean_spread;
   shared_variance_[0] = prior.mean_variance;
   for (const Variate& variate : model.variates()) {
@@ -58,6 +54,7 @@ void Hierarchy::update(const RegressionSums& sums, const Mixture& mixture,
                        Table<double>& parameters, Random& random) {
   const Context context{
       .sums = sums, .mixture = mixture, .parameters = parameters, .random = random};
+  squares_.setZero();
   for (int c = 0; c < model_.coordinates(); c += simd::double_lanes) {
     draw_shared_terms(context, c);
     draw_components(context, c);
@@ -68,18 +65,31 @@ void Hierarchy::update(const RegressionSums& sums, const Mixture& mixture,
   }
 }
 
+// A component's mean, and its loadings as a whole, are Student about the shared values: normal,
+// with a precision of their own.
+void Hierarchy::draw_shrinkage(const Context& context, int c, Regression& regression) const {
+  for (const auto [first, end] : {std::array{0, 1}, std::array{1, terms_}}) {
+    Doubles squares = simd::all(prior_.freedom);
+    for (int i = first; i < end; ++i) {
+      const Doubles distance = regression.old_terms[i] - simd::load(&shared_(i, c));
+      regression.shrinkage[i] = 1.0 / simd::load(&spread_(i, c));
+      squares += distance * distance * regression.shrinkage[i];
+    }
+    Doubles own = simd::all(1.0);
+    for (int lane = 0; lane < simd::double_lanes && c + lane < model_.coordinates(); ++lane) {
+      own[lane] = 2 * context.random.gamma(0.5 * (prior_.freedom + end - first)) / squares[lane];
+    }
+    for (int i = first; i < end; ++i) regression.shrinkage[i] *= own;
+  }
+}
+
 // With the components' own terms integrated out, so that a small spread does not pin them.
 void Hierarchy::draw_shared_terms(const Context& context, int c) {
-  Terms shrinkage;
   Terms shared_evidence{};
   shared_root_.clear();
-  for (int i = 0; i < terms_; ++i) {
-    shrinkage[i] = 1.0 / simd::load(&spread_(i, c));
-    shared_root_.row(i)[i] =
-        (1 / shared_variance_[i]) + (shrinkage[i] * double(context.mixture.occupied()));
-  }
+  for (int i = 0; i < terms_; ++i) shared_root_.row(i)[i] = simd::all(1 / shared_variance_[i]);
   for (int k = 0; k < context.mixture.occupied(); ++k) {
-    auto& [root, evidence, old_terms] = regressions_[k];
+    auto& [root, evidence, old_terms, shrinkage] = regressions_[k];
     Doubles precision{};
     for (int lane = 0; lane < simd::double_lanes; ++lane) {
       const int coordinate = std::min(c + lane, model_.coordinates() - 1);
@@ -88,6 +98,7 @@ void Hierarchy::draw_shared_terms(const Context& context, int c) {
         old_terms[i][lane] = context.parameters(parameter(coordinate, i), k);
     }
     precision = 1.0 / (precision * precision);
+    draw_shrinkage(context, c, regressions_[k]);
     for (int i = 0; i < terms_; ++i) {
       evidence[i] = precision * context.residuals(k, i, c);
       for (int j = 0; j <= i; ++j) {
@@ -96,6 +107,7 @@ void Hierarchy::draw_shared_terms(const Context& context, int c) {
         if (j < i) evidence[j] += entry * old_terms[i];
       }
       root.row(i)[i] += shrinkage[i];
+      shared_root_.row(i)[i] += shrinkage[i];
     }
     root.to_inverse_root();
 
@@ -120,17 +132,18 @@ void Hierarchy::draw_shared_terms(const Context& context, int c) {
 }
 
 void Hierarchy::draw_components(const Context& context, int c) {
-  const double most_precision = 1 / (floor * floor);
   for (int k = 0; k < context.mixture.occupied(); ++k) {
-    auto& [root, terms, change] = regressions_[k];
-    for (int i = 0; i < terms_; ++i)
-      terms[i] += simd::load(&shared_(i, c)) / simd::load(&spread_(i, c));
+    auto& [root, terms, change, shrinkage] = regressions_[k];
+    for (int i = 0; i < terms_; ++i) terms[i] += simd::load(&shared_(i, c)) * shrinkage[i];
     root.multiply(terms.data());
     for (int i = 0; i < terms_; ++i) terms[i] += context.normals();
     root.multiply_transposed(terms.data());
 
     Doubles squares = context.residuals(k, terms_, c);
     for (int i = 0; i < terms_; ++i) {
+      const Doubles distance = terms[i] - simd::load(&shared_(i, c));
+      simd::store(&squares_(i, c),
+                  simd::load(&squares_(i, c)) + (distance * distance * shrinkage[i]));
       change[i] = terms[i] - change[i];
       Doubles cross = (0.5 * context.gram(k, i, i) * change[i]) - context.residuals(k, i, c);
       for (int j = 0; j < i; ++j) cross += context.gram(k, i, j) * change[j];
@@ -146,7 +159,7 @@ void Hierarchy::draw_components(const Context& context, int c) {
               : 1 / context.random.gamma_below(
                         prior_.noise_shape + (0.5 * context.mixture.count(k)),
                         noise_scale_[coordinate] + (0.5 * std::max(0.0, squares[lane])),
-                        most_precision);
+                        most_precision_);
       context.parameters(model_.deviation(coordinate), k) = std::sqrt(variance);
     }
   }
@@ -159,15 +172,10 @@ void Hierarchy::draw_spreads(const Context& context) {
   };
   const int components = context.mixture.occupied();
   for (int c = 0; c < model_.coordinates(); ++c) {
-    const auto squares = [&](int i) {
-      return (context.parameters.row(parameter(c, i)).head(components) - shared_(i, c))
-          .square()
-          .sum();
-    };
-    double loadings = 0;
-    for (int i = 1; i < terms_; ++i) loadings += squares(i);
-    spread_.col(c) = variance(prior_.loading_spread, loadings, components * (terms_ - 1));
-    spread_(0, c) = variance(prior_.mean_spread, squares(0), components);
+    spread_(0, c) = variance(prior_.mean_spread, squares_(0, c) * spread_(0, c), components);
+    auto loadings = spread_.col(c).tail(terms_ - 1);
+    loadings = variance(prior_.loading_spread, loadings[0] * squares_.col(c).tail(terms_ - 1).sum(),
+                        components * (terms_ - 1));
   }
   for (int i = 1; i < terms_; ++i) {
     const double squares = shared_.row(i).head(model_.coordinates()).square().sum();
@@ -181,9 +189,10 @@ void Hierarchy::draw_noise_scale(const Context& context, int c) {
   const double precisions =
       context.parameters.row(model_.deviation(c)).head(components).square().inverse().sum();
   const double proposal =
-      context.random.gamma(1 + (components * prior_.noise_shape)) / (1 + precisions);
+      context.random.gamma(noise_scale_shape + (components * prior_.noise_shape)) /
+      (noise_scale_shape + precisions);
   const auto log_kept = [&](double scale) {
-    const double limit = scale / (floor * floor);
+    const double limit = scale * most_precision_;
     return std::log(Eigen::numext::igamma(prior_.noise_shape, limit));
   };
   if (context.random.accepts(components * (log_kept(noise_scale_[c]) - log_kept(proposal)))) {
@@ -192,14 +201,17 @@ void Hierarchy::draw_noise_scale(const Context& context, int c) {
 }
 
 void Hierarchy::draw_from_prior(Random& random, Component component) const {
-  const double most_precision = 1 / (floor * floor);
   for (int c = 0; c < model_.coordinates(); ++c) {
+    double own = 1;
     for (int i = 0; i < terms_; ++i) {
-      component[parameter(c, i)] = shared_(i, c) + (std::sqrt(spread_(i, c)) * random.normal());
+      if (i < 2) own = 2 * random.gamma(0.5 * prior_.freedom) / prior_.freedom;
+      component[parameter(c, i)] =
+          shared_(i, c) + (std::sqrt(spread_(i, c) / own) * random.normal());
     }
-    component[model_.deviation(c)] = std::sqrt(
-        is_stick_[c] ? prior_.stick_variance
-                     : 1 / random.gamma_below(prior_.noise_shape, noise_scale_[c], most_precision));
+    component[model_.deviation(c)] =
+        std::sqrt(is_stick_[c] ? prior_.stick_variance
+                               : 1 / random.gamma_below(prior_.noise_shape, noise_scale_[c],
+                                                        most_precision_));
   }
 }
 

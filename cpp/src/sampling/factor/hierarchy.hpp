@@ -6,20 +6,10 @@
 
 #include "factor_counts.hpp"
 #include "numerics/triangle.hpp"
+#include "sampling/factor/regression_sums.hpp"
 #include "sampling/mixture_chain.hpp"
 
 namespace finetti {
-
-// Sums over each component's rows, of each term's regressor (1, then the factors) times...
-struct RegressionSums {
-  RegressionSums(const Model& model, int components);
-  void clear(int components);
-  [[nodiscard]] int line(int component, int term) const { return (component * (terms + 1)) + term; }
-
-  int terms;
-  Table<float> residuals;  // ...the residuals under the old terms; a last line has their squares
-  Table<float> factors;    // ...the factors
-};
 
 class Hierarchy {
  public:
@@ -27,20 +17,21 @@ class Hierarchy {
 
   void update(const RegressionSums& sums, const Mixture& mixture, Table<double>& parameters,
               Random& random);
+  // The floor under the deviations, which the start of a chain lowers step by step.
+  void set_least_deviation(double least) { most_precision_ = 1 / (least * least); }
   void draw_from_prior(Random& random, Component component) const;
   void fields(Archive& archive);
-
-  double floor = 0.005;
 
  private:
   using Terms = std::array<simd::Doubles, most_factors + 1>;
   // One component's regressions for a pack of coordinates.
   struct Regression {
     Triangle root;  // of the terms' covariance given the shared values
-    Terms evidence, old_terms;
+    Terms evidence, old_terms, shrinkage;
   };
   struct Context;
 
+  void draw_shrinkage(const Context& context, int c, Regression& regression) const;
   void draw_shared_terms(const Context& context, int c);
   void draw_components(const Context& context, int c);
   void draw_spreads(const Context& context);
@@ -52,9 +43,11 @@ class Hierarchy {
   const Model& model_;
   const FactorPrior& prior_;
   int terms_;
+  double most_precision_ = 0;
   std::vector<bool> is_stick_;
-  Table<double> shared_;            // terms by coordinates
-  Table<double> spread_;            // likewise: the variance of components about them
+  Table<double> shared_;   // terms by coordinates
+  Table<double> spread_;   // likewise: the variance of components about them
+  Table<double> squares_;  // likewise: the components' weighted squared distances from them
   Eigen::ArrayXd shared_variance_;  // per term
   Eigen::ArrayXd noise_scale_;      // per coordinate
   std::vector<Regression> regressions_;

@@ -14,10 +14,9 @@ constexpr double width_precision = 1 / (1.5 * 1.5);  // of each log width about 
 constexpr double link_freedom = 4;                   // of the Student steps between log slopes
 constexpr double roughness_shape = 2;
 
-// The segment that starts at a variate's first knot.
-int first_segment(const Model& model, int v) { return model.variates()[v].first_cutpoint + v + 2; }
-
 }  // namespace
+
+int first_segment(const Model& model, int v) { return model.variates()[v].first_cutpoint + v + 2; }
 
 Place place_of(const Model& model, int v, double value) {
   const Variate& variate = model.variates()[v];

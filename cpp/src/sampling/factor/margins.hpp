@@ -18,7 +18,12 @@ namespace finetti {
 struct Place {
   std::int32_t segment;
   float fraction;
+
+  bool operator==(const Place&) const = default;
 };
+
+// The segment that starts at a variate's first knot. Its lower tail comes just before.
+int first_segment(const Model& model, int variate);
 
 // Between knots the sampler's margins are straight.
 Place place_of(const Model& model, int variate, double value);
@@ -34,10 +39,15 @@ class Margins {
     return segment.origin + (place.fraction * segment.width);
   }
 
+  [[nodiscard]] int segments() const { return static_cast<int>(segments_.size()); }
+  [[nodiscard]] int segment_holding(float value, int lowest, int highest) const {
+    while (lowest < highest && value >= segments_[lowest + 1].origin) ++lowest;
+    return lowest;
+  }
+
   // Notes a latent value between two places, with its mean and precision given the factors.
   void add(Place low, Place high, float value, float mean, float precision) {
-    int s = low.segment;
-    while (s < high.segment && value >= segments_[s + 1].origin) ++s;
+    const int s = segment_holding(value, low.segment, high.segment);
     const double along = (value - segments_[s].origin) / segments_[s].width;
     const double pull = precision * (value - mean);
     Sums& sums = sums_[s];

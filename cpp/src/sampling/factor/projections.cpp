@@ -6,9 +6,10 @@ namespace finetti {
 
 using simd::Doubles;
 
-Projections::Projections(const Model& model, int capacity)
+Projections::Projections(const Model& model, std::vector<int> coordinates, int capacity)
     : model_(model),
-      width_(model.coordinates()),
+      coordinates_(std::move(coordinates)),
+      width_(static_cast<int>(coordinates_.size())),
       factors_(model.factors()),
       root_(factors_),
       scoring_(Table<float>::Zero(capacity / simd::float_lanes,
@@ -29,8 +30,9 @@ void Projections::prepare(const Table<double>& parameters, int components) {
     };
     std::array<Doubles, most_factors> loadings;  // over the deviation
     const auto standardise = [&](int c) {
-      const Doubles precision = 1.0 / parameter(model_.deviation(c));
-      for (int i = 0; i < factors_; ++i) loadings[i] = precision * parameter(model_.loading(c, i));
+      const Doubles precision = 1.0 / parameter(model_.deviation(coordinates_[c]));
+      for (int i = 0; i < factors_; ++i)
+        loadings[i] = precision * parameter(model_.loading(coordinates_[c], i));
       return precision;
     };
 
@@ -54,7 +56,7 @@ void Projections::prepare(const Table<double>& parameters, int components) {
     std::array<Doubles, most_factors> offset{};
     for (int c = 0; c < width_; ++c) {
       const Doubles precision = standardise(c);
-      const Doubles mean = precision * parameter(model_.mean(c));
+      const Doubles mean = precision * parameter(model_.mean(coordinates_[c]));
       const int place = 1 + (c * (factors_ + 2));
       to_scoring(place, precision);
       to_scoring(place + 1, mean);

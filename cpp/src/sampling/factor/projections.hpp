@@ -12,7 +12,8 @@ namespace finetti {
 
 class Projections {
  public:
-  Projections(const Model& model, int capacity);
+  // Only these coordinates are heard.
+  Projections(const Model& model, std::vector<int> coordinates, int capacity);
 
   void prepare(const Table<double>& parameters, int components);
 
@@ -25,12 +26,13 @@ class Projections {
     entry += lanes;
     simd::Floats squares{};
     std::array<simd::Floats, factors> explained{};
-    for (int c = 0; c < width_; ++c, entry += std::ptrdiff_t{factors + 2} * lanes) {
+    for (const int c : coordinates_) {
       const simd::Floats residual = (latent[c] * simd::load(entry)) - simd::load(entry + lanes);
       squares += residual * residual;
 #pragma GCC unroll 16
       for (int i = 0; i < factors; ++i)
         explained[i] += residual * simd::load(entry + ((i + 2) * lanes));
+      entry += std::ptrdiff_t{factors + 2} * lanes;
     }
 #pragma GCC unroll 16
     for (const simd::Floats part : explained) squares -= part * part;
@@ -44,14 +46,29 @@ class Projections {
       const float* entry = &drawing_(k, i);
       simd::Floats mean = simd::load(entry);
       simd::Floats scatter{};
-      for (int c = 0; c < width_; ++c) mean += latent[c] * simd::load(entry += stride);
+      for (const int c : coordinates_) mean += latent[c] * simd::load(entry += stride);
       for (int j = 0; j < factors_; ++j) scatter += noise[j] * simd::load(entry += stride);
       simd::store(factors + i, mean + scatter);
     }
   }
 
+  // The noise from which `draw_factors` would make these factors.
+  template <int factors>
+  [[nodiscard]] auto standard_scores(const float* latent, int k, const float* factor) const {
+    std::array<float, factors + 1> scores{};
+    std::array<float, factors + simd::float_lanes> reached;
+    draw_factors(latent, k, scores.data(), reached.data());
+    for (int j = factors - 1; j >= 0; --j) {
+      const float* root = &drawing_(k, (1 + width_ + j) * simd::padded(factors));
+      scores[j] = (factor[j] - reached[j]) / root[j];
+      for (int i = 0; i < j; ++i) reached[i] += scores[j] * root[i];
+    }
+    return scores;
+  }
+
  private:
   const Model& model_;
+  std::vector<int> coordinates_;
   int width_;
   int factors_;
   Triangle root_;

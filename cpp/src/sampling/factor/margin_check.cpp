@@ -1,0 +1,171 @@
+#include "sampling/factor/margin_check.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "margin.hpp"
+#include "numerics/normal.hpp"
+
+namespace finetti {
+namespace {
+
+using simd::Floats;
+
+// A latent coordinate's distribution in one draw.
+class LatentMargin {
+ public:
+  LatentMargin(const Model& model, int c, const Table<double>& components) {
+    const auto count = static_cast<int>(components.cols());
+    packs_.resize(simd::packs_for(count, simd::float_lanes));
+    for (int k = 0; k < count; ++k) {
+      Normals& pack = packs_[k / simd::float_lanes];
+      const int lane = k % simd::float_lanes;
+      const auto scatter = components.col(k).segment(model.deviation(c), 1 + model.factors());
+      pack.weight[lane] = static_cast<float>(std::exp(components(Model::log_weight, k)));
+      pack.mean[lane] = static_cast<float>(components(model.mean(c), k));
+      pack.precision[lane] = static_cast<float>(1 / scatter.matrix().norm());
+    }
+  }
+
+  [[nodiscard]] double below(double z) const {
+    Floats sum{};
+    for (const auto& [weight, mean, precision] : packs_) {
+      const Floats distance = (static_cast<float>(z) - mean) * precision;
+      const Floats tail =
+          normal::scaled_tail(simd::abs(distance)) * simd::exp(-0.5F * distance * distance);
+      sum += weight * (distance < 0 ? tail : 1.0F - tail);
+    }
+    return simd::sum(sum);
+  }
+
+  // By the Illinois rule, between a point whose share is too low and one where it is not.
+  [[nodiscard]] double quantile(double share, std::array<double, 2> ends,
+                                std::array<double, 2> shares) const {
+    std::array misses{shares[0] - share, shares[1] - share};
+    double z = ends[0];
+    for (int round = 0, last_side = -1; round < 20; ++round) {
+      z = std::lerp(ends[0], ends[1], misses[0] / (misses[0] - misses[1]));
+      const double miss = below(z) - share;
+      if (std::abs(miss) < 1e-6 + (2e-3 * (shares[1] - shares[0]))) break;
+      const int side = miss < 0 ? 0 : 1;
+      if (side == last_side) misses[1 - side] /= 2;
+      ends[side] = z;
+      misses[side] = miss;
+      last_side = side;
+    }
+    return z;
+  }
+
+ private:
+  struct Normals {
+    Floats weight, mean, precision;
+  };
+  std::vector<Normals> packs_;
+};
+
+// The rows in one segment of a margin, or in one tail.
+struct Tally {
+  double rows = 0;
+  double weight = 0;  // their bootstrap weights, of mean 1
+};
+
+std::vector<Tally> count_rows(const FactorData& data, const Margins& margins,
+                              const std::vector<float>& latent, Random& random) {
+  std::vector<Tally> tallies(margins.segments());
+  const std::size_t width = data.model.coordinates();
+  for (std::size_t first = 0; first < data.bounds.size(); first += width) {
+    const double weight = -std::log(random.uniform());
+    for (const int v : data.with_margins) {
+      const Variate& variate = data.model.variates()[v];
+      const std::size_t cell = first + variate.first_coordinate;
+      int lowest = data.bounds[cell].low.segment;
+      int highest = data.bounds[cell].high.segment;
+      if (lowest == 0) {  // a gap
+        lowest = first_segment(data.model, v) - 1;
+        highest = lowest + static_cast<int>(variate.knots.size());
+      }
+      Tally& tally = tallies[margins.segment_holding(latent[cell], lowest, highest)];
+      tally.rows += 1;
+      tally.weight += weight;
+    }
+  }
+  return tallies;
+}
+
+// The part of the misfit that chance can explain: at most 1.
+double share_of_chance(std::span<const Tally> tallies, const std::vector<double>& expected) {
+  double misfit = 0;
+  double chance = 0;
+  for (std::size_t s = 0; s < tallies.size(); ++s) {
+    misfit += (tallies[s].rows - expected[s]) * (tallies[s].rows - expected[s]) / (expected[s] + 1);
+    chance += expected[s] / (expected[s] + 1);
+  }
+  chance += 2 * std::sqrt(2 * chance);  // two standard deviations of a chi-square
+  return misfit <= chance ? 1 : chance / misfit;
+}
+
+// Collinear variates have their knots in different places, and agree only on a smooth correction.
+void smooth(const Variate& variate, const std::vector<double>& expected,
+            std::vector<double>& wanted) {
+  std::vector<double> flows(wanted.size());
+  for (std::size_t s = 1; s + 2 < wanted.size(); ++s) {
+    if (variate.heaps[s - 1] || variate.heaps[s]) continue;
+    flows[s] = 0.5 * ((wanted[s] * expected[s + 1]) - (wanted[s + 1] * expected[s])) /
+               (expected[s] + expected[s + 1] + 1e-9);
+  }
+  for (std::size_t s = 1; s < wanted.size(); ++s) wanted[s] += flows[s - 1] - flows[s];
+}
+
+void hold_margin(const FactorData& data, const Variate& variate, std::span<const Tally> tallies,
+                 Draw& draw) {
+  const auto cutpoints =
+      std::span(draw.cutpoints).subspan(variate.first_cutpoint, variate.knots.size());
+  const LatentMargin latent(data.model, variate.first_coordinate, draw.components);
+
+  // Each tail is a segment too, which ends far out.
+  std::vector<double> edges{cutpoints.front() - 4};
+  edges.insert(edges.end(), cutpoints.begin(), cutpoints.end());
+  edges.push_back(cutpoints.back() + 4);
+  std::vector<double> shares{0};
+  std::vector<double> expected;
+  for (std::size_t s = 0; s < tallies.size(); ++s) {
+    const double share = s < cutpoints.size() ? latent.below(cutpoints[s]) : 1;
+    shares.push_back(std::clamp(share, shares.back(), 1.0));
+    expected.push_back(data.data.rows * (shares[s + 1] - shares[s]));
+  }
+  const double kept = share_of_chance(tallies, expected);
+  if (kept == 1) return;
+
+  const double noise = std::sqrt(1 - (kept * kept));  // so that the spread stays that of a sample
+  std::vector<double> wanted;
+  for (std::size_t s = 0; s < tallies.size(); ++s) {
+    const auto [rows, weight] = tallies[s];
+    wanted.push_back(std::lerp(rows, expected[s], kept) *
+                     std::pow((weight + 0.5) / (rows + 0.5), noise));
+  }
+  for (int pass = 0; pass < 3; ++pass) smooth(variate, expected, wanted);
+  std::partial_sum(wanted.begin(), wanted.end(), wanted.begin());
+  for (std::size_t b = 0; b < cutpoints.size(); ++b) {
+    const double share = wanted[b] / wanted.back();
+    const int s = std::clamp(segment_of(shares, share), 0, static_cast<int>(shares.size()) - 2);
+    if (shares[s + 1] > shares[s]) {
+      cutpoints[b] = latent.quantile(share, {edges[s], edges[s + 1]}, {shares[s], shares[s + 1]});
+    }
+    if (b > 0) cutpoints[b] = std::max(cutpoints[b], cutpoints[b - 1] + 1e-5);
+  }
+}
+
+}  // namespace
+
+void hold_margins_to_data(const FactorData& data, const Margins& margins,
+                          const std::vector<float>& latent, Random& random, Draw& draw) {
+  const std::vector<Tally> tallies = count_rows(data, margins, latent, random);
+  for (const int v : data.with_margins) {
+    const Variate& variate = data.model.variates()[v];
+    const auto own =
+        std::span(tallies).subspan(first_segment(data.model, v) - 1, variate.knots.size() + 1);
+    hold_margin(data, variate, own, draw);
+  }
+}
+
+}  // namespace finetti
