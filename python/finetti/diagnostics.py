@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import xarray
     from matplotlib.axes import Axes
 
-LARGEST_R_HAT = 1.05
+LARGEST_R_HAT = 1.1
 _LEAST_DRAWS = 4  # in a chain, for either statistic
 _PLOTTED = 6
 
@@ -75,7 +75,7 @@ def diagnose(
     warm_up: int,
     thinning: int,
 ) -> Diagnostics:
-    """Converged means that every monitor reaches `min_ess`, and an R-hat of at most 1.05."""
+    """Converged means that every monitor reaches `min_ess`, and an R-hat of at most 1.1."""
     from arviz_stats.base import array_stats
 
     monitors, chains, draws = traces.shape

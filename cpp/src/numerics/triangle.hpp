@@ -52,6 +52,13 @@ class Triangle {
     }
   }
 
+  void divide_transposed(simd::Doubles* vector) const {
+    for (int j = size_ - 1; j >= 0; --j) {
+      vector[j] /= row(j)[j];
+      for (int i = 0; i < j; ++i) vector[i] -= row(j)[i] * vector[j];
+    }
+  }
+
  private:
   int size_;
   std::vector<simd::Doubles> entries_;

@@ -8,9 +8,7 @@ levels: tuple[str, ...]
 has_threads: bool
 
 class Events:
-    def __init__(
-        self, rows: int, columns: Sequence[tuple[ArrayLike, ...] | None]
-    ) -> None: ...
+    def __init__(self, rows: int, columns: Sequence[tuple[ArrayLike, ...] | None]) -> None: ...
 
 class Variate:
     @staticmethod

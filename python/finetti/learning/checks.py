@@ -18,7 +18,7 @@ from finetti.pieces import Floats
 from finetti.posterior import Posterior
 
 _DRAWS_AT_ONCE = 64
-_ENOUGH_DRAWS = 900
+_ENOUGH_DRAWS = 1200
 _MARGIN = 1.15  # on the time that a check is expected to take
 
 

@@ -12,6 +12,7 @@ from finetti.learning.checkpoint import Checkpoint
 from finetti.learning.checks import Checker, load_diagnostics
 from finetti.learning.held import Draw
 from finetti.learning.schedule import Stage
+from finetti.learning.target import Target
 from finetti.posterior import Posterior
 from finetti.progress import ProgressBar
 
@@ -23,7 +24,7 @@ class Run:
     chains: Chains
     plan: list[Stage]  # the stage under way, and those after it
     checker: Checker
-    checks_early: bool  # whether the run can end before its last stage
+    target: Target
     deadline: float  # on the monotonic clock
     checkpoint: Checkpoint | None
 
@@ -46,7 +47,7 @@ class Run:
         bar.update(sum(self.chains.sweeps))
         while True:
             stage, is_last = self.plan[0], len(self.plan) == 1
-            wanted = is_last or (stage.checked and self.checks_early)
+            wanted = is_last or (stage.checked and math.isfinite(self.target.min_ess))
             if wanted or self._timed:
                 self._advance(stage, bar)
                 self._rehearse_if_due()
@@ -79,7 +80,8 @@ class Run:
             self._settled_draws(stage), sum(self.chains.sweeps), stage.thinning
         )
         bar.set_postfix_str(f"ESS {diagnostics.ess:.0f}, R-hat {diagnostics.r_hat:.2f}")
-        ends = is_last or diagnostics.converged or self._seconds_left() <= 0
+        ends = is_last or self.target.ends_run(diagnostics, len(self.plan) - 1)
+        ends = ends or self._seconds_left() <= 0
         return (posterior, diagnostics) if ends else None
 
     def _settled_draws(self, stage: Stage) -> list[list[Draw]]:

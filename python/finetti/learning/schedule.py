@@ -48,7 +48,7 @@ def up_to(plan: list[Stage], cap: int) -> list[Stage]:
         return []
     while 2 * (last := plan[-1]).until <= cap:
         plan.append(Stage(2 * last.until, 2 * last.thinning, last.draws))
-    if (until := cap // last.thinning * last.thinning) > last.until:
+    if (until := cap // last.thinning * last.thinning) > 1.05 * last.until:
         plan.append(Stage(until, last.thinning, last.draws))
     return plan
 

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from finetti.arguments import positive_number, whole_number
+from finetti.diagnostics import Diagnostics
 from finetti.errors import InputError
 from finetti.learning.schedule import Stage, stages, up_to
 
 _DEFAULT_ESS = 100  # an accuracy of a tenth of the revisability
+_AMPLE = 4  # times that, for a default run to end before its usual length
+_HOPELESS = 0.4  # times that, under which twice the usual length would not help
 _PATIENCE = 16  # times the usual cap, for an ESS that the user chose
 _ENDLESS = 2**40  # sweeps of a chain
 
@@ -22,6 +25,7 @@ class Target:
     seconds: float
     cap: int | None  # the sweeps of each chain, if the user set them
     patient: bool
+    by_default: bool  # whether the user left all of this to us
 
     @classmethod
     def of(
@@ -29,7 +33,7 @@ class Target:
     ) -> Target:
         total = draws * n_chains
         ess = (
-            min(_DEFAULT_ESS, total / 4) if min_ess is None else positive_number("min_ess", min_ess)
+            min(_DEFAULT_ESS, total / 8) if min_ess is None else positive_number("min_ess", min_ess)
         )
         seconds = math.inf if max_seconds is None else positive_number("max_seconds", max_seconds)
         cap = None if max_sweeps is None else whole_number("max_sweeps", max_sweeps) // n_chains
@@ -43,8 +47,9 @@ class Target:
                 f"{total} draws cannot have an ESS of {ess:g}. "
                 "Raise n_samples to about twice min_ess or more, or lower min_ess."
             )
+        by_default = min_ess is None and max_sweeps is None and max_seconds is None
         patient = min_ess is not None and math.isfinite(ess)
-        return cls(draws, ess, seconds, cap and min(cap, _ENDLESS), patient)
+        return cls(draws, ess, seconds, cap and min(cap, _ENDLESS), patient, by_default)
 
     def plan(self, usual_cap: int) -> tuple[list[Stage], int]:
         """The stages, and the cap on each chain's sweeps.
@@ -58,4 +63,13 @@ class Target:
         cap = (
             _ENDLESS if math.isfinite(self.seconds) else usual * (_PATIENCE if self.patient else 1)
         )
+        cap *= 2 if self.by_default else 1
         return up_to(stages(self.draws, usual), cap), cap
+
+    def ends_run(self, diagnostics: Diagnostics, stages_left: int) -> bool:
+        """Whether a run should stop at this check, though its cap allows more stages."""
+        if not self.by_default:
+            return diagnostics.converged
+        if stages_left > 1:
+            return diagnostics.converged and diagnostics.ess >= _AMPLE * self.min_ess
+        return diagnostics.converged or diagnostics.ess < _HOPELESS * self.min_ess

@@ -60,11 +60,11 @@ class FactorModel:
     def layout(self, metadata: Metadata, seen: Mapping[Hashable, Seen]) -> Layout:
         coordinates = {name: _coordinate(metadata[name], seen[name]) for name in metadata}
         latent = Layout(coordinates, _FACTOR_COUNTS[0]).core.coordinates
-        needed = 2 if latent <= 3 else 4 if latent <= 6 else 8 if latent <= 40 else 16
+        needed = 2 if latent <= 3 else 4 if latent <= 6 else 8 if latent <= 60 else 16
         return Layout(coordinates, self.factors or needed)
 
     def weight_prior(self, rows: int) -> _core.WeightPrior:
-        concentrations = (2.0 ** np.arange(-2, 5, 0.5)).tolist()
+        concentrations = (2.0 ** np.arange(2.5, 5.5, 0.5)).tolist()
         return _core.WeightPrior(
             self._components(rows), concentrations, [0.0] * len(concentrations)
         )

@@ -14,11 +14,11 @@ namespace {
 
 using simd::Floats;
 
-// A chain first settles, by steps that are not Gibbs's. Its components start at random rows. Large
-// ones are split while there is room, because one born from the prior seldom takes root. The floor
-// under the noise sinks slowly, so that coarse structure is found before fine detail fixes it.
+// A chain first settles, by steps that are not Gibbs's. It starts with too many components, since
+// they die more easily than they take root: the rows are split by their coarse cells, and later by
+// their latent values. The floor under the noise sinks slowly, so that broad structure is found
+// before fine detail fixes it.
 constexpr int settling_sweeps = 200;
-constexpr int scattering_sweep = 10;
 constexpr int first_splitting_sweep = 20;  // the margins start to move then too
 constexpr double first_least_deviation = 0.5;
 
@@ -33,8 +33,7 @@ class FactorChain final : public MixtureChain {
   FactorChain(std::shared_ptr<const FactorData> shared, const WeightPrior& weights,
               const Seed& seed)
       : MixtureChain(shared->model, weights,
-                     {.rows = shared->data.rows, .components = weights.components, .negligible = 1},
-                     seed),
+                     {.rows = shared->data.rows, .components = 1, .negligible = 1}, seed),
         shared_(std::move(shared)),
         model_(shared_->model),
         width_(model_.coordinates()),
@@ -51,6 +50,7 @@ class FactorChain final : public MixtureChain {
         factors_(factors_at(mixture_.rows()) + simd::float_lanes),
         noise_(simd::packs_for(block_.rows * factor_count_, simd::float_lanes)) {
     for (float& factor : factors_) factor = static_cast<float>(random_.normal());
+    split_by_cells();
   }
 
  private:
@@ -107,7 +107,19 @@ class FactorChain final : public MixtureChain {
     return least * std::pow(std::max(1.0, first_least_deviation / least), to_go);
   }
 
-  void split_components() {
+  void split_by_cells() {
+    for (int round = 0; round < 200 && mixture_.rows() > 0; ++round) {
+      const int chosen = random_.below(mixture_.rows());
+      const auto cells = shared_->coarse_cells_of(chosen);
+      if (cells.empty()) continue;
+      const int cell = cells[random_.below(static_cast<int>(cells.size()))];
+      mixture_.split(mixture_.label(chosen), parameters_, [&](int row) {
+        return std::ranges::count(shared_->coarse_cells_of(row), cell) > 0;
+      });
+    }
+  }
+
+  void split_by_latent_values() {
     if (at(mixture_.rows()) == 0) return;
     mixture_.compact(parameters_);
     for (int round = 0; round < 4; ++round) {
@@ -144,16 +156,8 @@ class FactorChain final : public MixtureChain {
     tabulated_.draw_from_prior(random, component);
   }
 
-  void scatter_components() {
-    for (int k = 0; k < mixture_.active(); ++k) {
-      const float* latent = &latent_[at(random_.below(mixture_.rows()))];
-      for (int c = 0; c < width_; ++c) parameters_(model_.mean(c), k) = latent[c];
-    }
-  }
-
   // Two ways of drawing labels take turns, since each is slow where the other is not.
   void allocate_rows() override {
-    if (sweeps() == scattering_sweep) scatter_components();
     tabulated_.fill_table(parameters_, mixture_.active());
     projections_.prepare(parameters_, mixture_.active());
     predictor_.prepare(parameters_, mixture_.active());
@@ -163,7 +167,7 @@ class FactorChain final : public MixtureChain {
       draw_factors();
       if (!even || sweeps() < first_splitting_sweep) return;
       update_margins();
-      if (sweeps() < settling_sweeps && sweeps() % 8 == 0) split_components();
+      if (sweeps() < settling_sweeps && sweeps() % 8 == 0) split_by_latent_values();
     } else {
       draw_factors();
       coarse_move_.apply({.parameters = parameters_,

@@ -83,6 +83,25 @@ void Hierarchy::draw_shrinkage(const Context& context, int c, Regression& regres
   }
 }
 
+// Turns the evidence into a draw of the terms, on the far side of their mean from where they were
+// (Adler 1981). That about doubles the pace of a random walk that the latent values hold back.
+void Hierarchy::relax(const Context& context, const Triangle& root, const Terms& old_terms,
+                      const Terms& old_evidence, Terms& evidence) const {
+  constexpr double carried = -0.9;
+  Terms scores;
+  Terms centre;
+  std::copy_n(old_terms.begin(), terms_, scores.begin());
+  std::copy_n(old_evidence.begin(), terms_, centre.begin());
+  root.divide_transposed(scores.data());
+  root.multiply(centre.data());
+  root.multiply(evidence.data());
+  for (int i = 0; i < terms_; ++i) {
+    evidence[i] += (carried * (scores[i] - centre[i])) +
+                   (std::sqrt(1 - (carried * carried)) * context.normals());
+  }
+  root.multiply_transposed(evidence.data());
+}
+
 // With the components' own terms integrated out, so that a small spread does not pin them.
 void Hierarchy::draw_shared_terms(const Context& context, int c) {
   Terms shared_evidence{};
@@ -125,19 +144,23 @@ void Hierarchy::draw_shared_terms(const Context& context, int c) {
     }
   }
   shared_root_.to_inverse_root();
-  shared_root_.multiply(shared_evidence.data());
-  for (int i = 0; i < terms_; ++i) shared_evidence[i] += context.normals();
-  shared_root_.multiply_transposed(shared_evidence.data());
-  for (int i = 0; i < terms_; ++i) simd::store(&shared_(i, c), shared_evidence[i]);
+  for (int i = 0; i < terms_; ++i) old_shared_[i] = simd::load(&shared_(i, c));
+  relax(context, shared_root_, old_shared_, shared_evidence, shared_evidence);
+  const int lanes = std::min(simd::double_lanes, model_.coordinates() - c);
+  for (int i = 0; i < terms_; ++i) {
+    for (int lane = 0; lane < lanes; ++lane) shared_(i, c + lane) = shared_evidence[i][lane];
+  }
 }
 
 void Hierarchy::draw_components(const Context& context, int c) {
   for (int k = 0; k < context.mixture.occupied(); ++k) {
     auto& [root, terms, change, shrinkage] = regressions_[k];
-    for (int i = 0; i < terms_; ++i) terms[i] += simd::load(&shared_(i, c)) * shrinkage[i];
-    root.multiply(terms.data());
-    for (int i = 0; i < terms_; ++i) terms[i] += context.normals();
-    root.multiply_transposed(terms.data());
+    Terms old_evidence;
+    for (int i = 0; i < terms_; ++i) {
+      old_evidence[i] = terms[i] + (old_shared_[i] * shrinkage[i]);
+      terms[i] += simd::load(&shared_(i, c)) * shrinkage[i];
+    }
+    relax(context, root, change, old_evidence, terms);
 
     Doubles squares = context.residuals(k, terms_, c);
     for (int i = 0; i < terms_; ++i) {

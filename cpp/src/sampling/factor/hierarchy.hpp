@@ -32,6 +32,8 @@ class Hierarchy {
   struct Context;
 
   void draw_shrinkage(const Context& context, int c, Regression& regression) const;
+  void relax(const Context& context, const Triangle& root, const Terms& old_terms,
+             const Terms& old_evidence, Terms& evidence) const;
   void draw_shared_terms(const Context& context, int c);
   void draw_components(const Context& context, int c);
   void draw_spreads(const Context& context);
@@ -52,6 +54,7 @@ class Hierarchy {
   Eigen::ArrayXd noise_scale_;      // per coordinate
   std::vector<Regression> regressions_;
   Triangle shared_root_;
+  Terms old_shared_{};
 };
 
 }  // namespace finetti
