@@ -23,7 +23,7 @@ import tables
 R_SCRIPT = Path(__file__).parent / "nimble" / "product.R"
 N_ROWS = 30
 N_CHAINS = 2
-THINNING = 10
+THINNING = 12
 
 
 def _figures(draws: np.ndarray, sweeps: int, cpu_seconds: float) -> dict:

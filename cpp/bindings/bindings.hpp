@@ -33,9 +33,9 @@ Array<T> to_array(const std::vector<T>& values) {
   return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
 }
 
-void bind_model(py::module_& module);
+void bind_model(const py::module_& module);
 void bind_sampler(py::module_& module);
-void bind_posterior(py::module_& module);
-void bind_random(py::module_& module);
+void bind_posterior(const py::module_& module);
+void bind_random(const py::module_& module);
 
 }  // namespace finetti::bindings

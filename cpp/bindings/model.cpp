@@ -27,7 +27,7 @@ Events make_events(int rows, const std::vector<std::optional<py::tuple>>& column
 
 }  // namespace
 
-void bind_model(py::module_& module) {
+void bind_model(const py::module_& module) {
   py::class_<Events>(module, "Events", py::module_local()).def(py::init(&make_events));
 
   py::class_<Variate>(module, "Variate", py::module_local())

@@ -10,7 +10,7 @@ namespace {
 
 // How many of x86-64-v3 and x86-64-v4 this processor runs. Only the baseline module may be asked.
 int levels_above_baseline() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                   __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
   const bool v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&

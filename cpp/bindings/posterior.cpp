@@ -36,7 +36,7 @@ struct Draws {
 
 }  // namespace
 
-void bind_posterior(py::module_& module) {
+void bind_posterior(const py::module_& module) {
   py::class_<Draws>(module, "Draws", py::module_local())
       .def(py::init<Model, Array<std::int64_t>, const py::array&, Array<float>>())
       .def(

@@ -5,7 +5,7 @@
 
 namespace finetti::bindings {
 
-void bind_random(py::module_& module) {
+void bind_random(const py::module_& module) {
   py::class_<Random>(module, "Random", py::module_local())
       .def(py::init<std::array<std::uint64_t, 3>>())
       .def("bits", &Random::bits)

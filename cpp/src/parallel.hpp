@@ -18,7 +18,7 @@ void in_parallel(int tasks, [[maybe_unused]] int threads, const MakeWorker& make
 #pragma omp parallel num_threads(std::max(1, std::min(threads, tasks)))
 #endif
   try {
-    auto worker = make_worker();
+    auto worker = make_worker();  // NOLINT(misc-const-correctness): some workers have state
     for (int task = next++; task < tasks && !failed.test(); task = next++) worker(task);
   } catch (...) {
     if (!failed.test_and_set()) failure = std::current_exception();

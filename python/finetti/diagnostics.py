@@ -62,8 +62,7 @@ class Diagnostics:
             {"chain": range(chains), "draw": range(draws), "monitor": list(self.labels)},
             {"inference_library": "finetti", "warm_up": self.warm_up, "thinning": self.thinning},
         )
-        # With few variates a question may be monitored twice, and ArviZ needs distinct labels.
-        return xarray.DataTree.from_dict({"posterior": posterior.drop_duplicates("monitor")})
+        return xarray.DataTree.from_dict({"posterior": posterior})
 
 
 def diagnose(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -81,7 +81,7 @@ class Knowledge:
             {n: axis[at] for n, axis, at in zip(resolved, axes, places, strict=True)}
         )
 
-    def plot(self, names: Iterable[Hashable] | None = None, ax: Any = None) -> Any:
+    def plot(self, names: Hashable | Sequence[Hashable] = None, ax: Any = None) -> Any:
         """Each variate's distribution with its bands."""
         from finetti.plots import plot_margins
 

@@ -123,6 +123,8 @@ class Posterior:
         for level in each if name in x.columns else ():
             both = x.columns[name].intersection(cells.take(np.full(x.n_rows, level)))
             log_masses[level, np.diff(both.first)[both.codes] == 0] = -np.inf
+        if np.isneginf(log_masses).all(axis=0).any():
+            raise InputError(f"The condition on {name!r} is impossible.")
         below = np.exp(log_masses - log_masses.max(axis=0)).cumsum(axis=0)
         return np.array([(below < (q - 1e-12) * below[-1]).sum(axis=0) for q in p], np.float64)
 

@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <span>
 #include <variant>
+#include <vector>
 
-#include "finetti/model.hpp"
+#include "finetti/sampler.hpp"
 
 namespace finetti {
 
@@ -18,6 +19,20 @@ struct Posterior {
   std::span<const float> cutpoints;                                          // draw after draw
 
   [[nodiscard]] int draws() const { return static_cast<int>(first.size()) - 1; }
+};
+
+// Joins the draws of some chains, and owns them. The model must outlive it.
+class HeldPosterior {
+ public:
+  HeldPosterior(const Model& model, const std::vector<std::vector<Draw>>& chains);
+  [[nodiscard]] Posterior view() const;
+
+ private:
+  const Model& model_;
+  std::vector<std::int64_t> first_{0};
+  Table<double> doubles_;
+  Table<float> floats_;
+  std::vector<float> cutpoints_;
 };
 
 // Each draw's log Pr(y | x): a row for each pair (y, x), or for each row if `paired`, and a column

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <numbers>
 #include <span>
 #include <type_traits>
 
@@ -130,10 +131,12 @@ template <Pack P>
   }();
   // Adding this rounds to an integer, and leaves the biased exponent in the lowest bits.
   constexpr T rounder = static_cast<T>(3LL << (mantissa - 1)) + (single ? 127 : 1023);
-  const P shifted = (x * static_cast<T>(1.4426950408889634)) + rounder;
+  // log(2) in two parts, the first so short that its product is exact.
+  constexpr T log_two_head = 22713 / T{32768};
+  constexpr auto log_two_tail = static_cast<T>(1.4286068203094172e-6);
+  const P shifted = (x * std::numbers::log2e_v<T>)+rounder;
   const P doublings = shifted - rounder;
-  const P rest = (x - (doublings * static_cast<T>(0.693145751953125))) -
-                 (doublings * static_cast<T>(1.4286068203094172e-6));
+  const P rest = (x - (doublings * log_two_head)) - (doublings * log_two_tail);
   const P scale = std::bit_cast<P>(std::bit_cast<Bits>(shifted) << mantissa);
   return x < static_cast<T>(single ? -80 : -700) ? P{} : scale * polynomial(rest, taylor);
 }
@@ -159,8 +162,7 @@ template <Pack P>
   constexpr auto whole = static_cast<T>(1LL << mantissa);
   const P doublings = std::bit_cast<P>(biased | bits_of(whole)) - (whole + (single ? 127 : 1023));
   const P ratio = (rest - T{1}) / (rest + T{1});
-  return (doublings * static_cast<T>(0.6931471805599453)) +
-         (ratio * polynomial(ratio * ratio, atanh_series));
+  return (doublings * std::numbers::ln2_v<T>)+(ratio * polynomial(ratio * ratio, atanh_series));
 }
 
 // log(sum(exp(x))) over all lanes of all packs.

@@ -35,9 +35,10 @@ class UnitMaker {
     const auto lane = static_cast<int>(chosen % simd::double_lanes);
     component_ = (belief.pack * simd::double_lanes) + lane;
     if constexpr (factors > 0) {
-      if (!roots_[chosen]) roots_[chosen] = covariance_root(belief, lane);
+      std::optional<Square>& root = roots_[chosen];
+      if (!root) root = covariance_root(belief, lane);
       for (int i = 0; i < factors; ++i) factors_[i] = random.normal();
-      factors_ = *roots_[chosen] * factors_;
+      factors_ = *root * factors_;
       for (int i = 0; i < factors; ++i) factors_[i] += belief.mean[i][lane];
     }
   }

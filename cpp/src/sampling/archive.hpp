@@ -23,7 +23,7 @@ struct Archive {
       return;
     }
     require(stored.size() == field.size(), "the state belongs to another chain");
-    using Value = typename decltype(field)::value_type;
+    using Value = decltype(field)::value_type;
     std::ranges::transform(stored, field.begin(), [](double x) { return static_cast<Value>(x); });
   }
 

@@ -25,17 +25,17 @@ class MixtureChain : public Chain {
   };
   MixtureChain(const Model& model, const WeightPrior& weights, Start start, const Seed& seed);
 
+  Random random_;
+  Mixture mixture_;
+  Table<double> parameters_;  // as in Draw, with a column for every possible component
+
+ private:
   virtual void update_occupied() = 0;
   virtual void draw_from_prior(Random& random, Component component) const = 0;
   virtual void allocate_rows() = 0;
   virtual void add_margins(Draw& /*draw*/, Random& /*random*/) const {}
   virtual void model_fields(Archive& /*archive*/) {}
 
-  Random random_;
-  Mixture mixture_;
-  Table<double> parameters_;  // as in Draw, with a column for every possible component
-
- private:
   void fields(Archive& archive);
 
   double negligible_;

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from finetti.encoding import encode
-from finetti.intervals import at_least, at_most
+from finetti.intervals import Interval, at_least, at_most
 from finetti.metadata import Metadata
 from finetti.pieces import Floats
 from finetti.posterior import Posterior
+from finetti.variates import Variate
 
 _QUESTIONS = 40
 _UNITS = 200
@@ -32,9 +33,9 @@ def monitored(metadata: Metadata, posterior: Posterior, threads: int) -> tuple[l
     def cell(name: Hashable, unit: int, single: bool) -> Any:
         variate, position = metadata[name], units[name][unit]
         if single or not variate.ordered:
-            return variate.decode([position]).tolist()[0]
+            return _value(variate, position)
         edge = np.quantile(units[name], random.uniform(0.1, 0.9))
-        value = variate.decode([edge]).tolist()[0]
+        value = _value(variate, edge)
         return at_most(value) if position <= edge else at_least(value)
 
     outcomes, conditions = [], []
@@ -58,7 +59,15 @@ def monitored(metadata: Metadata, posterior: Posterior, threads: int) -> tuple[l
     # The rank of a near certainty may wander long after its value has settled.
     doubt = np.minimum(answers.mean(axis=1), 1 - answers.mean(axis=1))
     kept = np.flatnonzero(doubt >= min(_LEAST_DOUBT, np.median(doubt)))
-    return [labels[i] for i in kept], answers[kept].reshape(len(kept), posterior.n_chains, -1)
+    places = {labels[i]: i for i in kept}  # few variates allow few different questions
+    return list(places), answers[list(places.values())].reshape(len(places), posterior.n_chains, -1)
+
+
+def _value(variate: Variate, position: Any) -> Any:
+    """The user's value, with a whole number as such, so that its label reads well."""
+    value = variate.decode([position]).tolist()[0]
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    return int(value) if whole else value
 
 
 def _frame(rows: list[dict[Hashable, Any]]) -> pd.DataFrame:
@@ -67,6 +76,6 @@ def _frame(rows: list[dict[Hashable, Any]]) -> pd.DataFrame:
 
 def _words(event: dict[Hashable, Any]) -> str:
     return ", ".join(
-        f"{name} = {cell}" if np.isscalar(cell) else f"{name} {cell}"
+        f"{name} {cell}" if isinstance(cell, Interval) else f"{name} = {cell}"
         for name, cell in event.items()
     )

@@ -28,10 +28,8 @@ def with_margin(seen: Seen, *, ranks: bool = False) -> Line:
     """The line with its heaps, knots and starting scores. Few `ranks` each get a free width."""
     domain = seen.domain
     line = replace(standardised(seen, _QUARTILE_RANGE), long_tails=True, step=domain.step)
-    if ranks and domain.max < _MOST_FREE_RANKS:
-        heaps = np.arange(1.0, domain.max)
-    else:
-        heaps = _heaps(seen)
+    all_free = ranks and domain.max < _MOST_FREE_RANKS
+    heaps = np.arange(1.0, domain.max) if all_free else _heaps(seen)
     line = replace(line, heaps=() if domain.step else tuple(heaps.tolist()))
 
     def edges(positions: Floats) -> Floats:
@@ -60,7 +58,7 @@ def with_margin(seen: Seen, *, ranks: bool = False) -> Line:
         line,
         knots=tuple(knots.tolist()),
         scores=tuple(scores.tolist()),
-        heap_segments=tuple(on_heap.tolist()),
+        heap_segments=tuple(map(bool, np.ravel(on_heap))),
     )
 
 
@@ -85,12 +83,13 @@ def _neighbouring_rate(values: Floats, counts: NDArray[np.intp], step: float) ->
     first, last = np.maximum(place - 3, 0), np.minimum(place + 3, len(values) - 1)
     running = np.append(0, np.cumsum(counts))
     cells = (values[last] - values[first]) / step if step else last - first
-    return np.maximum((running[last + 1] - running[first] - counts) / np.maximum(cells, 1), 0.5)
+    rate: Floats = (running[last + 1] - running[first] - counts) / np.maximum(cells, 1)
+    return rate.clip(min=0.5)
 
 
 def _distinct(knots: Floats) -> Floats:
     knots = np.unique(knots)
-    return knots[np.append(True, np.diff(knots) > 1e-9)]
+    return np.delete(knots, 1 + np.flatnonzero(np.diff(knots) <= 1e-9))
 
 
 def _shares(knots: Floats, values: Floats) -> Floats:

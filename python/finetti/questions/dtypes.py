@@ -49,7 +49,7 @@ def _dtype_named(name: str | None) -> Any:
     """None where the name does not say enough, as for an Arrow dictionary."""
     try:
         dtype = None if name is None else pd.api.types.pandas_dtype(name)
-    except (TypeError, NotImplementedError, ImportError):
+    except (TypeError, ValueError, NotImplementedError, ImportError):
         return None
     return None if isinstance(dtype, np.dtype) and dtype.kind == "U" else dtype
 

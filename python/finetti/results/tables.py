@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from finetti.extras import missing_extra
 from finetti.results.side import cell_text
 
 if TYPE_CHECKING:
@@ -90,8 +91,7 @@ def as_dataset(result: Result) -> xarray.Dataset:
     try:
         import xarray
     except ImportError as error:
-        message = 'to_xarray needs xarray. In a clone of finetti, run: pip install ".[xarray]"'
-        raise ImportError(message) from error
+        raise ImportError(missing_extra("to_xarray", "xarray", "xarray")) from error
 
     axes = ("row",) if result.paired else tuple(side.name for side in result.sides)
     arrays: dict[str, Any] = {

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finetti.errors import InputError
+from finetti.extras import missing_extra
 
 
 def event_table(table: Any) -> pd.DataFrame:
@@ -146,4 +147,4 @@ def _from_foreign(table: Any) -> pd.DataFrame:
     try:
         return frame.to_pandas()
     except ModuleNotFoundError as error:
-        raise InputError("Reading this kind of frame needs pyarrow: pip install pyarrow") from error
+        raise InputError(missing_extra("Reading this frame", "pyarrow", "parquet")) from error

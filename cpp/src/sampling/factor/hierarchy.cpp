@@ -102,34 +102,40 @@ void Hierarchy::relax(const Context& context, const Triangle& root, const Terms&
   root.multiply_transposed(evidence.data());
 }
 
+// Component k's regressions for a pack of coordinates, given its noise.
+void Hierarchy::regress(const Context& context, int k, int c) {
+  auto& [root, evidence, old_terms, shrinkage] = regressions_[k];
+  Doubles deviation{};
+  for (int lane = 0; lane < simd::double_lanes; ++lane) {
+    const int coordinate = std::min(c + lane, model_.coordinates() - 1);
+    deviation[lane] = context.parameters(model_.deviation(coordinate), k);
+    for (int i = 0; i < terms_; ++i) {
+      old_terms[i][lane] = context.parameters(parameter(coordinate, i), k);
+    }
+  }
+  const Doubles precision = 1.0 / (deviation * deviation);
+  draw_shrinkage(context, c, regressions_[k]);
+  for (int i = 0; i < terms_; ++i) {
+    evidence[i] = precision * context.residuals(k, i, c);
+    for (int j = 0; j <= i; ++j) {
+      const Doubles entry = root.row(i)[j] = precision * context.gram(k, i, j);
+      evidence[i] += entry * old_terms[j];
+      if (j < i) evidence[j] += entry * old_terms[i];
+    }
+    root.row(i)[i] += shrinkage[i];
+  }
+  root.to_inverse_root();
+}
+
 // With the components' own terms integrated out, so that a small spread does not pin them.
 void Hierarchy::draw_shared_terms(const Context& context, int c) {
   Terms shared_evidence{};
   shared_root_.clear();
   for (int i = 0; i < terms_; ++i) shared_root_.row(i)[i] = simd::all(1 / shared_variance_[i]);
   for (int k = 0; k < context.mixture.occupied(); ++k) {
-    auto& [root, evidence, old_terms, shrinkage] = regressions_[k];
-    Doubles precision{};
-    for (int lane = 0; lane < simd::double_lanes; ++lane) {
-      const int coordinate = std::min(c + lane, model_.coordinates() - 1);
-      precision[lane] = context.parameters(model_.deviation(coordinate), k);
-      for (int i = 0; i < terms_; ++i)
-        old_terms[i][lane] = context.parameters(parameter(coordinate, i), k);
-    }
-    precision = 1.0 / (precision * precision);
-    draw_shrinkage(context, c, regressions_[k]);
-    for (int i = 0; i < terms_; ++i) {
-      evidence[i] = precision * context.residuals(k, i, c);
-      for (int j = 0; j <= i; ++j) {
-        const Doubles entry = root.row(i)[j] = precision * context.gram(k, i, j);
-        evidence[i] += entry * old_terms[j];
-        if (j < i) evidence[j] += entry * old_terms[i];
-      }
-      root.row(i)[i] += shrinkage[i];
-      shared_root_.row(i)[i] += shrinkage[i];
-    }
-    root.to_inverse_root();
-
+    regress(context, k, c);
+    const auto& [root, evidence, old_terms, shrinkage] = regressions_[k];
+    for (int i = 0; i < terms_; ++i) shared_root_.row(i)[i] += shrinkage[i];
     Terms whitened;
     std::copy_n(evidence.begin(), terms_, whitened.begin());
     root.multiply(whitened.data());

@@ -34,6 +34,7 @@ class Hierarchy {
   void draw_shrinkage(const Context& context, int c, Regression& regression) const;
   void relax(const Context& context, const Triangle& root, const Terms& old_terms,
              const Terms& old_evidence, Terms& evidence) const;
+  void regress(const Context& context, int k, int c);
   void draw_shared_terms(const Context& context, int c);
   void draw_components(const Context& context, int c);
   void draw_spreads(const Context& context);

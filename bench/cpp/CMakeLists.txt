@@ -1,0 +1,3 @@
+add_executable(finetti_bench kernels.cpp)
+target_link_libraries(finetti_bench PRIVATE finetti)
+finetti_add_warnings(finetti_bench)
