@@ -6,7 +6,8 @@ the prior. Many short chains each start from the prior, which makes their means 
 unbiased however slowly they mix.
 
 States and data are held for all chains at once, along the first axis. A state has the names of
-`Chain.save`, but its "weights" and "parameters" are those of each row's component.
+`Chain.save`, but its "weights" and "parameters" are those of each row's component, and its last
+axes lack the core's padding.
 
 A model under test is an object with:
     model, prior                      the core's Model and component prior
@@ -47,7 +48,7 @@ def scores(joint, weights, *, rows=11, chains=400, steps=50, sweeps=4, direct=30
     seeds = rng.integers(2**63, size=(chains, 3)).tolist()
     core_weights = _core.WeightPrior(*weights)
     saved, visited = None, []
-    for step in range(1, steps + 1):
+    for _ in range(steps):
         columns = joint.draw_data(rng, states)
         running = [
             _core.start_chains(
@@ -58,7 +59,7 @@ def scores(joint, weights, *, rows=11, chains=400, steps=50, sweeps=4, direct=30
         saved = saved or [_overwritten(chain.save(), states, i) for i, chain in enumerate(running)]
         for chain, state in zip(running, saved, strict=True):
             chain.restore(state)
-        until = step * sweeps
+        until = running[0].sweeps + sweeps
         _core.advance(running, until=until, keep_after=until, thinning=1, seconds=np.inf, threads=1)
         saved = [chain.save() for chain in running]
         states = _by_row(saved, states)
@@ -116,8 +117,13 @@ def _overwritten(saved, states, i):
     weights[labels] = states["weights"][i]
     parameters = saved["parameters"].reshape(-1, len(weights))
     parameters[:, labels] = states["parameters"][i].T
-    own = {name: values[i].ravel() for name, values in states.items()}
-    return saved | own | {"weights": weights, "parameters": parameters.ravel()}
+    for name in states.keys() - {"weights", "parameters"}:
+        _unpadded(saved[name], states[name].shape[1:])[:] = states[name][i]
+    return saved
+
+
+def _unpadded(values, shape):
+    return values.reshape(*shape[:-1], -1)[..., : shape[-1]]
 
 
 def _by_row(saved, like):
@@ -127,7 +133,7 @@ def _by_row(saved, like):
     own = np.arange(n)[:, None], labels
     states["parameters"] = states["parameters"].reshape(n, -1, capacity).swapaxes(1, 2)[own]
     states["weights"] = states["weights"][own]
-    return {name: states[name].reshape(like[name].shape) for name in like} | {"labels": labels}
+    return {name: _unpadded(states[name], like[name].shape) for name in like} | {"labels": labels}
 
 
 def _features(joint, states, columns):

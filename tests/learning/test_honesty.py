@@ -9,8 +9,15 @@ import pytest
 import finetti as ft
 import published
 
-MODELS = ["product"]
+MODELS = ["product", "factor"]
 SEEDS = range(4)
+# Draws and sweeps, by whether the chains are to stick. The factor model needs fewer sweeps to mix.
+RUNS = {
+    ("product", False): (800, 16_000),
+    ("product", True): (800, 4000),
+    ("factor", False): (400, 8000),
+    ("factor", True): (200, 2400),
+}
 
 pytestmark = [
     pytest.mark.parametrize("model", MODELS),
@@ -53,14 +60,13 @@ def answers(knowledge, asked):
     return np.hstack([[each.values.ravel(), each.values_accuracy.ravel()] for each in results])
 
 
-@pytest.mark.parametrize(
-    ("table", "sweeps", "sticks"), [(penguins, 16_000, False), (sticky_table, 4000, True)]
-)
-def test_accuracies_are_neither_too_small_nor_inflated(model, table, sweeps, sticks):
+@pytest.mark.parametrize(("table", "sticks"), [(penguins, False), (sticky_table, True)])
+def test_accuracies_are_neither_too_small_nor_inflated(model, table, sticks):
     data, metadata = table()
     asked = list(questions(data, metadata))
+    draws, sweeps = RUNS[model, sticks]
     fits = [
-        ft.learn(data, metadata, model=model, seed=seed, n_samples=800, max_sweeps=sweeps)
+        ft.learn(data, metadata, model=model, seed=seed, n_samples=draws, max_sweeps=sweeps)
         for seed in SEEDS
     ]
     if sticks:
