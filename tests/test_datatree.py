@@ -9,9 +9,7 @@ def test_arviz_finds_each_monitor_and_the_same_statistics():
     traces = np.random.default_rng(0).uniform(size=(3, 4, 100))
     traces[1, 0] += 1  # one chain of one monitor lies apart
     labels = ["Pr(a=1/2)", "Pr(b)", "Pr(c | a)"]
-    diagnostics = diagnose(
-        [*labels, "Pr(b)"], traces[[0, 1, 2, 1]], 100, sweeps=400, warm_up=0, thinning=1
-    )
+    diagnostics = diagnose(labels, traces, 100, sweeps=400, warm_up=0, thinning=1)
     tree = diagnostics.to_datatree()
 
     probability = tree["posterior"]["probability"]

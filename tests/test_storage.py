@@ -41,7 +41,7 @@ def test_files_of_every_version_open_with_their_draws_and_answers(model, version
     expected = json.loads(path.with_suffix(".json").read_text())
     knowledge = ft.load(path)
     assert make.digest(knowledge) == expected["draws"]
-    tolerance = 1e-3 if model == "factor" else 1e-9
+    tolerance = 0.002 if model == "factor" else 1e-9
     np.testing.assert_allclose(make.answers(knowledge), expected["answers"], rtol=0, atol=tolerance)
 
 

@@ -116,7 +116,7 @@ def run(rows, unused):
     chains = _core.start_chains(
         layout.core,
         layout.for_core(events(rows, unused)),
-        model.weight_prior(len(rows)),
+        model.weight_prior(layout, len(rows)),
         model.component_prior(),
         np.random.default_rng(0).integers(2**63, size=(CHAINS, 3)).tolist(),
     )

@@ -277,3 +277,12 @@ def test_a_nominal_with_thirty_levels_keeps_its_shares_and_its_bearing(rng):
     below = stats.norm.cdf(1.5, 3 * (levels % 2))
     answer = cdf(knowledge, "x", 1.5, {"kind": levels})
     assert_near(answer, below, counting_error(below, rows * shares))
+
+
+def test_a_component_of_one_row_with_almost_no_noise_keeps_finite_terms(rng):
+    """Its regression is singular, and loose priors leave only rounding to hold it."""
+    x = rng.normal(size=(60, 1)) + 1e-4 * rng.normal(size=(60, 4))
+    model = ft.FactorModel(factors=8, least_deviation=0.001, mean_spread=100, freedom=1)
+    options = {"n_samples": 40, "n_chains": 2, "max_sweeps": 3000, "min_ess": np.inf, "seed": 1}
+    knowledge = ft.learn(pd.DataFrame(x), dict.fromkeys(range(4), NUMBER), model=model, **options)
+    assert np.isfinite(knowledge.posterior.components).all()

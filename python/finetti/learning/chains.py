@@ -37,7 +37,7 @@ class Problem:
         return _core.start_chains(
             self.layout.core,
             self.layout.for_core(self.data),
-            self.model.weight_prior(self.data.n_rows),
+            self.model.weight_prior(self.layout, self.data.n_rows),
             self.model.component_prior(),
             [seed.generate_state(3, np.uint64).tolist() for seed in seeds],
         )

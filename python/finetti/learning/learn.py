@@ -58,7 +58,7 @@ def learn(
         threads: By default OMP_NUM_THREADS, or else all cores that the process may use.
         min_ess: The effective sample size that every monitored probability must reach.
         max_sweeps: A cap on the sweeps of all chains together. By default it follows the shape,
-            is 8 times that with `min_ess`, and is lifted by `max_seconds`.
+            is higher with `min_ess`, and is lifted by `max_seconds`.
         max_seconds: A cap on the time. It gives up repeatability, and may leave fewer draws.
         aux_data: More rows, used only to set scales.
         progress: Whether to show a bar. By default only in terminals and notebooks.

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-_FIRST_CHECK = 1000  # sweeps of each chain, unless the cap is lower
+_FIRST_CHECK = 600  # sweeps of each chain, unless the cap is lower
 _LEAST_CAP = 675  # its warm-up covers the sweeps in which the factor model's chains settle
 
 
@@ -48,7 +48,7 @@ def up_to(plan: list[Stage], cap: int) -> list[Stage]:
         return []
     while 2 * (last := plan[-1]).until <= cap:
         plan.append(Stage(2 * last.until, 2 * last.thinning, last.draws))
-    if (until := cap // last.thinning * last.thinning) > 1.05 * last.until:
+    if (until := cap // last.thinning * last.thinning) > last.until:
         plan.append(Stage(until, last.thinning, last.draws))
     return plan
 

@@ -63,8 +63,9 @@ class Target:
         cap = (
             _ENDLESS if math.isfinite(self.seconds) else usual * (_PATIENCE if self.patient else 1)
         )
-        cap *= 2 if self.by_default else 1
-        return up_to(stages(self.draws, usual), cap), cap
+        plan = stages(self.draws, usual)
+        cap = 2 * plan[-1].until if self.by_default else cap
+        return up_to(plan, cap), cap
 
     def ends_run(self, diagnostics: Diagnostics, stages_left: int) -> bool:
         """Whether a run should stop at this check, though its cap allows more stages."""

@@ -20,6 +20,7 @@ from finetti.models.scales import Seen
 from finetti.variates import Continuous, Variate
 
 _FACTOR_COUNTS = (2, 4, 8, 16)
+_NUMBERS_IN_A_DRAW = 70_000  # 1 GB for 3,600 draws
 _MOST_STICK_LEVELS = 12
 _MOST_STICK_RANKS = 7
 _ROWS_PER_STICK_RANK = 150
@@ -36,14 +37,14 @@ class FactorModel:
     components: int | None = None
     factors: int | None = None
     mean_variance: float = 1.0
-    mean_spread: float = 0.1
-    loading_variance: float = 0.02
-    loading_spread: float = 0.005
+    mean_spread: float = 0.02
+    loading_variance: float = 0.04
+    loading_spread: float = 0.015
     freedom: float = 3.0
-    noise_shape: float = 2.0
+    noise_shape: float = 1.5
     stick_variance: float = 0.4
     least_deviation: float = 0.005
-    roughness: float = 0.3
+    roughness: float = 0.06
     name: ClassVar[str] = "factor"
 
     def __post_init__(self) -> None:
@@ -63,10 +64,10 @@ class FactorModel:
         needed = 2 if latent <= 3 else 4 if latent <= 6 else 8 if latent <= 60 else 16
         return Layout(coordinates, self.factors or needed)
 
-    def weight_prior(self, rows: int) -> _core.WeightPrior:
+    def weight_prior(self, layout: Layout, rows: int) -> _core.WeightPrior:
         concentrations = (2.0 ** np.arange(2.5, 5.5, 0.5)).tolist()
         return _core.WeightPrior(
-            self._components(rows), concentrations, [0.0] * len(concentrations)
+            self._components(layout, rows), concentrations, [0.0] * len(concentrations)
         )
 
     def component_prior(self) -> _core.FactorPrior:
@@ -74,12 +75,13 @@ class FactorModel:
 
     def sweep_cost(self, layout: Layout, rows: int) -> float:
         """About how many microseconds a sweep takes, from the shape alone."""
-        components = self._components(rows)
+        components = self._components(layout, rows)
         per_row = 0.15 + layout.core.parameters * (0.0013 + 0.00002 * components)
         return 0.03 * components * layout.core.parameters + rows * per_row
 
-    def _components(self, rows: int) -> int:
-        return self.components or (16 if rows < 500 else 32 if rows < 4000 else 48)
+    def _components(self, layout: Layout, rows: int) -> int:
+        wanted = 16 if rows < 500 else 32 if rows < 4000 else 48 if rows < 30_000 else 64
+        return self.components or max(8, min(wanted, _NUMBERS_IN_A_DRAW // layout.core.parameters))
 
     def _scales(self) -> dict[str, float]:
         return {k: v for k, v in asdict(self).items() if k not in ("components", "factors")}

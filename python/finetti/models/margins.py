@@ -19,6 +19,7 @@ from finetti.variates import Continuous
 
 _QUARTILE_RANGE = 0.5  # so that asinh leaves a normal's bulk almost straight
 _MOST_SEGMENTS = 56
+_LEAST_ROWS = 5  # in a narrow segment
 _MOST_HEAPS = 32
 _MOST_FREE_RANKS = 12
 _OUTER_SCORE = 0.5  # from the most extreme value to the outermost knot
@@ -36,8 +37,10 @@ def with_margin(seen: Seen, *, ranks: bool = False) -> Line:
         half = domain.step / 2
         return np.array([line.from_axis(positions - half), line.from_axis(positions + half, True)])
 
-    positions = seen.positions if len(seen.positions) else domain.decode(line.to_axis(np.zeros(1)))
-    values = np.sort(edges(positions).mean(axis=0))
+    positions = seen.positions if len(seen.positions) else _stand_ins(line, domain)
+    # The mass of an included bound lies beyond its knot.
+    beyond = 1e-6 * (positions == domain.max) - 1e-6 * (positions == domain.min)
+    values = np.sort(edges(positions).mean(axis=0) + beyond)
     limits = edges(np.array([domain.min, domain.max]))[[1, 0], [0, 1]]
     limits = np.where([line.floor is None, line.ceiling is None], limits, [-np.inf, np.inf])
     heap_edges = edges(heaps)
@@ -45,7 +48,9 @@ def with_margin(seen: Seen, *, ranks: bool = False) -> Line:
     candidates = _distinct(candidates.clip(*limits))
 
     outer = _outer_knots(line, domain, candidates).clip(*limits)
-    knots = _distinct(np.concatenate([_spaced(candidates, values), heap_edges.ravel(), outer]))
+    # The values next to a bound get knots too, so that an empty stretch there can show as one.
+    inner = candidates[(candidates > limits[0]) & (candidates < limits[1])]
+    knots = _distinct(np.concatenate([_spaced(inner, values), heap_edges.ravel(), outer]))
     if len(knots) == 1:  # a variate of two cells has a single edge
         knots = np.append(knots, knots + 1)
     scores = _scores(knots, values)
@@ -60,6 +65,13 @@ def with_margin(seen: Seen, *, ranks: bool = False) -> Line:
         scores=tuple(scores.tolist()),
         heap_segments=tuple(map(bool, np.ravel(on_heap))),
     )
+
+
+def _stand_ins(line: Line, domain: Continuous) -> Floats:
+    """Values on which to lay the knots when none was seen: over the domain, if it is bounded."""
+    if math.isfinite(domain.max - domain.min):
+        return domain.decode(np.linspace(domain.min, domain.max, 25)[1:-1])
+    return domain.decode(line.to_axis(np.linspace(-0.5, 0.5, 9)))
 
 
 def _heaps(seen: Seen) -> Floats:
@@ -120,14 +132,29 @@ def _spaced(candidates: Floats, values: Floats) -> Floats:
         w * (m - m[0]) / np.ptp(m) for w, m in zip((0.55, 0.25, 0.2), measures, strict=True)
     )
     places = np.interp(np.linspace(0, 1, segments + 1), blend, np.arange(len(candidates)))
-    return candidates[np.rint(places).astype(np.intp)]
+    return _without_slivers(np.unique(candidates[np.rint(places).astype(np.intp)]), values)
+
+
+def _without_slivers(knots: Floats, values: Floats) -> Floats:
+    """A few values that lie close by chance get no segment, which would turn them into a spike."""
+    rows, wide = np.searchsorted(values, knots), 1.5 * np.median(np.diff(knots))
+    last = len(knots) - 1
+
+    def apart(a: int, b: int) -> bool:
+        return bool(rows[b] - rows[a] >= _LEAST_ROWS or knots[b] - knots[a] >= wide)
+
+    kept = [0]
+    for place in range(1, last):
+        if apart(kept[-1], place) and apart(place, last):
+            kept.append(place)
+    return knots[[*kept, last]]
 
 
 def _outer_knots(line: Line, domain: Continuous, candidates: Floats) -> Floats:
     """A knot beyond each extreme, about as far out as the last few values lie apart."""
     last = len(candidates) - 1
     inner = candidates[[min(3, last), max(last - 3, 0)]]
-    least = np.ptp(candidates) / 30 or _QUARTILE_RANGE / 2
+    least = np.ptp(candidates) / 20 or _QUARTILE_RANGE / 2
     reach = np.maximum(np.abs(inner - candidates[[0, -1]]) * min(1, last / 8), least)
     outer = candidates[[0, -1]] + [-1, 1] * reach.clip(max=1.0)
     if not domain.step:

@@ -40,7 +40,7 @@ class ProductModel:
     def layout(self, metadata: Metadata, seen: Mapping[Hashable, Seen]) -> Layout:
         return Layout({name: _coordinate(metadata[name], seen[name]) for name in metadata}, 0)
 
-    def weight_prior(self, rows: int) -> _core.WeightPrior:
+    def weight_prior(self, layout: Layout, rows: int) -> _core.WeightPrior:
         ranks = range(1, 10)
         concentrations = [2 ** ((j - 9) / 2) for j in ranks]
         return _core.WeightPrior(

@@ -17,9 +17,11 @@ struct Hierarchy::Context {
   Table<double>& parameters;
   Random& random;
 
-  // The sum of the product of two regressors, for i >= j.
+  // The sum of the product of two regressors, for i >= j. With fewer rows than terms the matrix is
+  // singular, and its diagonal must outweigh the rounding of single precision.
   [[nodiscard]] double gram(int k, int i, int j) const {
-    return i == 0 ? mixture.count(k) : double{sums.factors(sums.line(k, j), i - 1)};
+    const double sum = i == 0 ? mixture.count(k) : double{sums.factors(sums.line(k, j), i - 1)};
+    return i == j ? sum * (1 + 4e-6) : sum;
   }
   [[nodiscard]] Doubles residuals(int k, int term, int c) const {
     return simd::load_doubles(&sums.residuals(sums.line(k, term), c));
@@ -36,14 +38,14 @@ Hierarchy::Hierarchy(const Model& model, const FactorPrior& prior, int capacity)
       prior_(prior),
       terms_(model.factors() + 1),
       shared_(Table<double>::Zero(terms_, simd::padded(model.coordinates()))),
-      spread_(Table<double>::Constant(terms_, shared_.cols(), 2 * prior.loading_spread)),
+      spread_(Table<double>::Constant(terms_, shared_.cols(), 0.01)),
       squares_(shared_),
-      shared_variance_(Eigen::ArrayXd::Constant(terms_, 5 * prior.loading_variance)),
+      shared_variance_(Eigen::ArrayXd::Constant(terms_, 0.1)),
       noise_scale_(Eigen::ArrayXd::Ones(model.coordinates())),
       regressions_(capacity, {.root = Triangle(terms_)}),
       shared_root_(terms_) {
   set_least_deviation(prior.least_deviation);
-  spread_.row(0) = 2 * prior.mean_spread;
+  spread_.row(0) = 0.2;
   shared_variance_[0] = prior.mean_variance;
   for (const Variate& variate : model.variates()) {
     is_stick_.insert(is_stick_.end(), variate.coordinates(), variate.kind == Kind::sticks);

@@ -92,16 +92,30 @@ std::vector<Tally> count_rows(const FactorData& data, const Margins& margins,
   return tallies;
 }
 
-// The part of the misfit that chance can explain: at most 1.
+// The part of the misfit that chance can explain: at most 1. Pearson's statistic sees a ripple, and
+// Anderson and Darling's a broad shift. Chance stays under each limit about 97 times in 100.
 double share_of_chance(std::span<const Tally> tallies, const std::vector<double>& expected) {
-  double misfit = 0;
-  double chance = 0;
+  constexpr double shift_limit = 2.9;
+  const double rows = std::accumulate(expected.begin(), expected.end(), 0.0);
+  double ripple = 0;
+  double freedom = 0;
+  double shift = 0;
+  double below = 0;
+  double excess_below = 0;
   for (std::size_t s = 0; s < tallies.size(); ++s) {
-    misfit += (tallies[s].rows - expected[s]) * (tallies[s].rows - expected[s]) / (expected[s] + 1);
-    chance += expected[s] / (expected[s] + 1);
+    const double excess = tallies[s].rows - expected[s];
+    ripple += excess * excess / (expected[s] + 1);
+    freedom += expected[s] / (expected[s] + 1);
+    below += expected[s];
+    excess_below += excess;
+    if (s + 1 == tallies.size()) break;
+    const double weight = 0.5 * (expected[s] + expected[s + 1]);
+    shift += weight * excess_below * excess_below / ((below + 1) * (rows - below + 1));
   }
-  chance += 2 * std::sqrt(2 * chance);  // two standard deviations of a chi-square
-  return misfit <= chance ? 1 : chance / misfit;
+  const double ripple_limit = freedom + (2 * std::sqrt(2 * freedom));
+  // Squared, so that a clear misfit is removed whole rather than left at the limit.
+  const double excess = std::max({1.0, ripple / ripple_limit, shift / shift_limit});
+  return 1 / (excess * excess);
 }
 
 // Collinear variates have their knots in different places, and agree only on a smooth correction.

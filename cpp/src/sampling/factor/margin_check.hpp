@@ -2,7 +2,7 @@
 //
 // Where variates are nearly collinear, the likelihood bends their margins to straighten the
 // relation, and leaves the margins themselves wrong. So each draw's segments are compared with the
-// rows in them. The misfit beyond chance is removed, by the James-Stein share of the way to a
+// rows in them. The misfit beyond chance is removed, by moving part of the way to a
 // Bayesian bootstrap (Rubin 1981). A margin that fits is left as it is. All variates use the same
 // bootstrap weights, so that collinear ones move together.
 #pragma once
