@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(finetti VERSION 0.1.0 LANGUAGES CXX)
 
-option(FINETTI_PYTHON "Build the Python extension modules" ${SKBUILD})
+option(FINETTI_PYTHON "Build the Python extension modules, as pip does" OFF)
 option(FINETTI_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(FINETTI_CPU baseline CACHE STRING "CPU level of the C++ library: baseline, avx2 or avx512")
 
@@ -16,7 +16,7 @@ find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/
 find_package(OpenMP COMPONENTS CXX)
 
 add_subdirectory(cpp)
-if(FINETTI_PYTHON)
+if(FINETTI_PYTHON OR SKBUILD)
   add_subdirectory(cpp/bindings)
 else()
   finetti_add_core(finetti ${FINETTI_CPU})

@@ -91,6 +91,11 @@ def population(name: str) -> pd.DataFrame:
     return (POPULATIONS | FRESH_POPULATIONS)[name]().dropna().reset_index(drop=True)
 
 
+def wide_population() -> pd.DataFrame:
+    """Twenty variates of the RAND Health Insurance Experiment (Cameron and Trivedi 2005)."""
+    return _from_r("sampleSelection", "RandHIE", without="zper").iloc[:, :20]
+
+
 def task(name: str) -> tuple[pd.DataFrame, str]:
     """A table, and the variate to predict, whose classes become text."""
     target, load = (TASKS | FRESH_TASKS)[name]

@@ -147,6 +147,7 @@ def test_names_keep_future_values_possible():
     assert guessed([0, 1] * 20, "n_deaths") == Continuous(min=0, step=1)
     assert guessed(range(1950, 2000), "v") == Continuous(min=0, step=1)
     assert guessed([*range(80, 100), *[100] * 9], "age").max == np.inf
+    assert guessed([*range(100), *[100] * 30], "adherence").max == 100
     assert guessed([1, 2, 3] * 9, "site") == Nominal([1, 2, 3])
 
 

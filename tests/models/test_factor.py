@@ -286,3 +286,33 @@ def test_a_component_of_one_row_with_almost_no_noise_keeps_finite_terms(rng):
     options = {"n_samples": 40, "n_chains": 2, "max_sweeps": 3000, "min_ess": np.inf, "seed": 1}
     knowledge = ft.learn(pd.DataFrame(x), dict.fromkeys(range(4), NUMBER), model=model, **options)
     assert np.isfinite(knowledge.posterior.components).all()
+
+
+@pytest.mark.parametrize("model", ["factor", "product"])
+@pytest.mark.parametrize("kind", ["follow-up", "detection", "brackets"])
+def test_rows_that_share_a_limit_do_not_pile_up_on_it(rng, kind, model):
+    rows = 300
+    values = np.ceil(rng.exponential(1000, rows))
+    cells, inside, whole = {
+        "follow-up": (
+            [v if v <= 365 else ft.at_least(366) for v in values],
+            ft.between(366, 400),
+            ft.at_least(366),
+        ),
+        "detection": (
+            [v if v > 700 else ft.at_most(700) for v in values],
+            ft.between(680, 700),
+            ft.at_most(700),
+        ),
+        "brackets": (
+            [ft.between(v // 500 * 500, v // 500 * 500 + 499) for v in values],
+            ft.between(740, 760),
+            ft.between(500, 999),
+        ),
+    }[kind]
+    options = {"n_samples": 400, "n_chains": 4, "max_sweeps": 3200, "seed": 1, "model": model}
+    knowledge = ft.learn({"v": cells}, {"v": ft.Continuous(min=0, step=1)}, **options)
+    # The truth is under 0.05 in each case. The data cannot show it, but nothing suggests a spike.
+    assert knowledge.pr({"v": inside}, {"v": whole}).values.item() < 0.15
+    share = np.mean([cell == whole for cell in cells])
+    assert_near(knowledge.pr({"v": whole}), share, counting_error(share, rows))

@@ -201,3 +201,10 @@ def test_a_result_keeps_the_question_as_it_was_asked():
 def test_bad_options_are_refused(options, why):
     with pytest.raises(ft.InputError, match=why):
         two_normals().pr(**({"y": "c"} | options))
+
+
+def test_a_base_rate_for_a_single_outcome_is_refused():
+    two = ft.Nominal([False, True])
+    knowledge = one_component({"ill": two, "test": two}, {"ill": [0.5, 0.5], "test": [0.5, 0.5]})
+    with pytest.raises(ft.InputError, match="List the alternatives"):
+        knowledge.pr({"ill": True}, {"test": True}, prior_y=[0.1])

@@ -153,5 +153,6 @@ def _ceiling(column: Column, step: float) -> float:
         bounded = (spike or crowded) and not names.hints(column.name, names.SIGNED)
     else:  # a count or an age may well pass 100
         named = names.hints(column.name, names.PERCENTAGE)
-        bounded = (named and (spike or crowded)) or (spike and step < 1)
+        piled = step < 1 or counts[-1] >= max(10, column.size / 10)
+        bounded = (named and (spike or crowded)) or (spike and piled)
     return ceiling if bounded else math.inf

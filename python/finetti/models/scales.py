@@ -19,7 +19,7 @@ class Seen:
 
     domain: Continuous
     positions: Floats
-    exact: Flags  # false where the position stands for an interval or a set
+    exact: Flags  # false where the position only stands in for an interval or a set
 
     @classmethod
     def of(cls, variate: Variate, columns: list[Cells]) -> Seen:
@@ -28,25 +28,51 @@ class Seen:
             if isinstance(variate, Continuous)
             else Continuous(min=0, max=len(variate.levels) - 1, step=1)
         )
-        parts = [_typical(domain, cells) for cells in columns]
-        positions = np.concatenate([np.empty(0), *(part[0] for part in parts)])
-        exact = np.concatenate([np.empty(0, np.bool_), *(part[1] for part in parts)])
-        known = np.isfinite(positions)
-        return cls(domain, positions[known], exact[known])
+        least, most = np.hstack([np.empty((2, 0)), *(_ranges(domain, each) for each in columns)])
+        exact = most - least <= domain.step / 2
+        positions = least.copy()
+        if not exact.all():
+            positions[~exact] = _stand_ins(domain, least, most)[~exact]
+        return cls(domain, domain.decode(positions), exact)
 
 
-def _typical(domain: Continuous, cells: Cells) -> tuple[Floats, Flags]:
-    """The middle of each row's cell, or its last value on the side where it ends."""
-    low = cells.low[cells.first[:-1]] + domain.step / 2
-    high = cells.high[cells.first[1:] - 1] - domain.step / 2
-    start, stop = np.where(np.isinf(low), high, low), np.where(np.isinf(high), low, high)
-    with np.errstate(invalid="ignore"):
-        middle = np.where(start == stop, start, start / 2 + stop / 2)
-    known = np.isfinite(middle)
-    middle[known] = domain.decode(middle[known])
-    exact = np.minimum(high, domain.max) - np.maximum(low, domain.min) <= domain.step / 2
+def _ranges(domain: Continuous, cells: Cells) -> Floats:
+    """The least and the greatest value that each row allows, for the rows that rule any out."""
+    low, high = cells.low[cells.first[:-1]], cells.high[cells.first[1:] - 1]
+    ranges = np.array([low + domain.step / 2, high - domain.step / 2]).clip(domain.min, domain.max)
     codes = cells.codes[cells.codes >= 0]
-    return middle[codes], exact[codes]
+    return ranges[:, codes[(np.isfinite(low) | np.isfinite(high))[codes]]]
+
+
+def _stand_ins(domain: Continuous, least: Floats, most: Floats) -> Floats:
+    """A value within each row's range. Rows that share a limit must not pile up on it.
+
+    A finite range is filled evenly. An endless one is filled from a normal fitted to all rows, or
+    a log-normal where the domain has a floor.
+    """
+    from scipy import special
+
+    shares = (0.5 + 0.6180339887498949 * np.arange(len(least))) % 1  # even, whatever the count
+    shares = shares.clip(1e-3, 1 - 1e-3)
+    side = np.isinf(most).astype(np.int8) - np.isinf(least)
+    least, most = np.where(side < 0, most, least), np.where(side > 0, least, most)
+    positions: Floats = least + shares * (most - least)
+    endless = side != 0
+    if not endless.any():
+        return positions
+
+    floored = math.isfinite(domain.min)
+    origin = domain.min if floored else float(np.median(positions))
+    unit = float(np.abs(positions - origin).mean()) or domain.step or abs(origin) or 1.0
+    values = (positions - origin) / unit
+    values = np.log(values + 0.01) if floored else values
+    limits, side, log_shares = values[endless], side[endless], np.log(shares[endless])
+    for _ in range(30):
+        mean, deviation = values.mean(), min(values.std() or 1.0, 3.0)
+        log_beyond = special.log_ndtr(side * (mean - limits) / deviation)
+        values[endless] = mean - side * deviation * special.ndtri_exp(log_shares + log_beyond)
+    values = np.exp(values) - 0.01 if floored else values
+    return np.where(endless, origin + unit * values, positions)
 
 
 def standardised(seen: Seen, quartile_range: float) -> Line:

@@ -119,6 +119,11 @@ def _shape(y: Asked, x: Asked, paired: bool, base_rates: bool) -> tuple[int, ...
             "prior_y weighs the rows of y against each other in the light of x. "
             "Give x, and do not set paired."
         )
+    if base_rates and len(y) == 1:
+        raise InputError(
+            "prior_y weighs the rows of y against each other, so one row would always get 1. "
+            "List the alternatives in y too, each with its base rate."
+        )
     if not paired:
         return len(y), len(x)
     if len(y) != len(x) and x.events.columns:

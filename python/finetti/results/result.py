@@ -284,7 +284,7 @@ def _compare(first: Result, second: Result, operation: str) -> Contrast:
     if not (np.isfinite(samples).all() and np.isfinite(values).all()):
         raise InputError(
             f"This {operation} has no finite value: in some draws a divisor is 0 or a density "
-            "overflows. Leave those rows out with sel(), or compare the log_values."
+            "overflows. Leave those rows out with sel(); probabilities also have log_values."
         )
     lengths = shape * len(first.sides) if first.paired else shape
     alike = first.notation == second.notation
