@@ -33,12 +33,10 @@ class Random {
   }
 
   simd::Floats uniforms() {
-    using Words = std::uint64_t __attribute__((vector_size(sizeof(simd::Floats))));
-    using Halves = std::uint32_t __attribute__((vector_size(sizeof(simd::Floats))));
-    Words raw{};
+    simd::DoubleBits raw{};
 #pragma GCC unroll 8
     for (int i = 0; i < simd::float_lanes / 2; ++i) raw[i] = bits();
-    const Halves from_one_to_two = (std::bit_cast<Halves>(raw) >> 9U) | 0x3f800000U;
+    const auto from_one_to_two = (std::bit_cast<simd::FloatBits>(raw) >> 9U) | 0x3f800000U;
     return std::bit_cast<simd::Floats>(from_one_to_two) - (1.0F - 0x1p-24F);
   }
 

@@ -26,6 +26,11 @@ concept Pack = std::is_same_v<T, Floats> || std::is_same_v<T, Doubles>;
 template <Pack P>
 using Scalar = std::conditional_t<std::is_same_v<P, Floats>, float, double>;
 
+using FloatBits = std::uint32_t __attribute__((vector_size(sizeof(Floats))));
+using DoubleBits = std::uint64_t __attribute__((vector_size(sizeof(Doubles))));
+template <Pack P>
+using BitsOf = std::conditional_t<std::is_same_v<P, Floats>, FloatBits, DoubleBits>;
+
 constexpr int packs_for(int count, int lanes) { return (count + lanes - 1) / lanes; }
 constexpr int padded(int count) { return packs_for(count, float_lanes) * float_lanes; }
 
@@ -121,7 +126,7 @@ template <Pack P, std::size_t terms>
 template <Pack P>
 [[gnu::always_inline]] inline P exp(P x) {
   using T = Scalar<P>;
-  using Bits = decltype(x < x);
+  using Bits = BitsOf<P>;
   constexpr bool single = std::is_same_v<T, float>;
   constexpr int mantissa = std::numeric_limits<T>::digits - 1;
   constexpr auto taylor = [] {
@@ -145,7 +150,7 @@ template <Pack P>
 template <Pack P>
 [[gnu::always_inline]] inline P log(P x) {
   using T = Scalar<P>;
-  using Bits = decltype(x < x);
+  using Bits = BitsOf<P>;
   constexpr bool single = std::is_same_v<T, float>;
   constexpr int mantissa = std::numeric_limits<T>::digits - 1;
   constexpr auto atanh_series = [] {
@@ -157,7 +162,7 @@ template <Pack P>
   const auto bits_of = [](T value) { return std::bit_cast<Bits>(all(value)); };
   const Bits one = bits_of(1);
   const Bits moved = std::bit_cast<Bits>(x) + (one - bits_of(static_cast<T>(0.7071067811865476)));
-  const Bits biased = (moved >> mantissa) & (single ? 0xff : 0x7ff);
+  const Bits biased = moved >> mantissa;
   const P rest = std::bit_cast<P>(std::bit_cast<Bits>(x) - (biased << mantissa) + one);
   constexpr auto whole = static_cast<T>(1LL << mantissa);
   const P doublings = std::bit_cast<P>(biased | bits_of(whole)) - (whole + (single ? 127 : 1023));
