@@ -53,7 +53,7 @@ def boosted_trees(train: pd.DataFrame, target: str, seed: int) -> Predictor:
     return trees.set_params(n_estimators=trees.best_iteration_).fit(x, y).predict_proba
 
 
-def _for_lace(table: pd.DataFrame) -> pd.DataFrame:
+def for_lace(table: pd.DataFrame) -> pd.DataFrame:
     """Lace refuses categoricals, and panics on the penguins unless their year is text."""
 
     def convert(column: pd.Series) -> pd.Series:
@@ -64,18 +64,28 @@ def _for_lace(table: pd.DataFrame) -> pd.DataFrame:
     return table.apply(convert).reset_index(drop=True)
 
 
-def cross_categorisation(
-    train: pd.DataFrame, target: str, seed: int, transitions: str | None = None
-) -> Predictor:
-    engine = lace.Engine.from_df(_for_lace(train), rng_seed=seed)
-    engine.update(LACE_SWEEPS, transitions=transitions, quiet=True)
+def lace_engine(
+    train: pd.DataFrame, seed: int, transitions: str | None, sweeps: int = LACE_SWEEPS
+) -> lace.Engine:
+    engine = lace.Engine.from_df(for_lace(train), rng_seed=seed)
+    engine.update(sweeps, transitions=transitions, quiet=True)
+    return engine
+
+
+def lace_predictor(engine: lace.Engine, train: pd.DataFrame, target: str) -> Predictor:
     outcomes = pd.Series(train[target].cat.categories, name=target)
 
     def predict(rows: pd.DataFrame) -> np.ndarray:
-        conditions = (row.dropna().to_dict() for _, row in _for_lace(rows).iterrows())
+        conditions = (row.dropna().to_dict() for _, row in for_lace(rows).iterrows())
         return np.exp([engine.logp(outcomes, given=given).to_numpy() for given in conditions])
 
     return predict
+
+
+def cross_categorisation(
+    train: pd.DataFrame, target: str, seed: int, transitions: str | None = None
+) -> Predictor:
+    return lace_predictor(lace_engine(train, seed, transitions), train, target)
 
 
 PEERS = {

@@ -1,8 +1,7 @@
-"""Speed of the questions; imputation beside IterativeImputer; quantiles beside LightGBM."""
+"""Imputation beside IterativeImputer; quantiles beside LightGBM."""
 
 import sys
 import time
-import timeit
 from collections.abc import Iterator
 from itertools import product
 
@@ -25,33 +24,11 @@ TARGETS = {
     "gss_wages": "realrinc",
     "diamonds": "price",
 }
-PARTS = ["speed", "imputation", "quantiles"]
+PARTS = ["imputation", "quantiles"]
 SHARES = [0.1, 0.5, 0.9]
 TEST_ROWS = 500
 IMPUTATIONS = 20
 COVERAGE = 0.89
-
-
-def speed(**learn_options) -> pd.DataFrame:
-    """The best of three times for each question, on the penguins."""
-    penguins = ft.datasets.penguins()
-    knowledge, _ = tables.timed_learn(penguins, **learn_options)
-    gappy = knowledge.sample(3000, seed=0).mask(np.random.default_rng(0).random((3000, 8)) < 0.15)
-    questions = {
-        "a median": lambda: knowledge.quantile("bill_len", 0.5),
-        "a median given species": lambda: knowledge.quantile(
-            "bill_len", 0.5, {"species": "Adelie"}
-        ),
-        "information, two nominals": lambda: knowledge.mutual_information("island", "species"),
-        "information, one number": lambda: knowledge.mutual_information("species", "bill_len"),
-        "information, two numbers": lambda: knowledge.mutual_information("body_mass", "bill_len"),
-        "associations of 8 variates": knowledge.associations,
-        "a million new rows": lambda: knowledge.sample(1_000_000),
-        "imputing 15% of 3,000 rows": lambda: knowledge.impute(gappy),
-        "the same, 20 times at random": lambda: knowledge.impute(gappy, 20),
-    }
-    seconds = [min(timeit.repeat(ask, number=1, repeat=3)) for ask in questions.values()]
-    return pd.DataFrame({"question": list(questions), "seconds": seconds})
 
 
 def _population(name: str) -> tuple[pd.DataFrame, ft.Metadata]:
@@ -186,9 +163,6 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
     arguments = parser.parse_args()
     options, results = tables.learn_options(arguments), []
-    if "speed" in arguments.parts:
-        results.append(speed(**options))
-        tables.print_markdown(results[-1])
     samples = list(product(arguments.tables or TARGETS, arguments.sizes, range(arguments.repeats)))
     for part in (imputation, quantiles):
         if part.__name__ not in arguments.parts:

@@ -1,48 +1,57 @@
-"""Wall time of a default `learn` on three shapes of table, and of `pr` afterwards."""
+"""Time and peak memory of all that finetti does, beside Lace and NIMBLE.
+
+Each part prints Markdown tables. Peak memory is that of a whole process, and needs Linux.
+"""
 
 import argparse
-import timeit
+import importlib
+import json
+import sys
+import time
+from pathlib import Path
 
-import pandas as pd
-
-import finetti as ft
 import tables
+from finetti import _core
+from finetti.threads import thread_count
 
-SHAPES = {
-    "penguins": ft.datasets.penguins,
-    "2000x15": lambda: tables.population("DoctorContacts").sample(2000, random_state=0),
-    "10000x20": lambda: tables.wide_population().sample(10_000, random_state=0),
-}
+PARTS = ["surface", "shapes", "lace", "nimble", "threads", "cpp", "million"]
 
 
-def run(shape: str, model: str, seed: int) -> dict:
-    data = SHAPES[shape]()
-    knowledge, figures = tables.timed_learn(data, model=model, seed=seed)
-    row = data.dropna().iloc[0].to_dict()
-    outcome, condition, *_ = ({name: value} for name, value in row.items())
-    given_the_rest = {name: value for name, value in row.items() if name not in outcome}
-
-    def milliseconds(x: dict) -> float:
-        return 1000 * min(timeit.repeat(lambda: knowledge.pr(outcome, x), number=1, repeat=5))
-
-    return (
-        {"table": shape, "model": model}
-        | figures
-        | {
-            "one_condition_ms": milliseconds(condition),
-            "all_conditions_ms": milliseconds(given_the_rest),
-        }
+def command_line() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    add("--out", type=Path, help="write the results to this JSON file, after each table")
+    add("--picture", type=Path, help="shapes: draw the scaling plot in this file")
+    add(
+        "--tables",
+        nargs="+",
+        choices=tables.TASKS,
+        default=[*tables.TASKS],
+        help="lace: only these",
     )
+    add("--rscript", default="Rscript", help="nimble: the command that runs R with nimble")
+    add("--build", type=Path, help="cpp: keep the builds in this folder, and reuse them")
+    add("--rows", type=int, default=1_000_000, help="million: the table's rows")
+    add("--quick", action="store_true", help="tiny tables and runs, to check that the parts work")
+    return parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--models", nargs="+", default=["factor", "product"])
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    runs = [run(s, model, arguments.seed) for s in arguments.tables for model in arguments.models]
-    tables.print_markdown(pd.DataFrame(runs))
+    arguments = command_line().parse_args()
+    print(f"CPU level {_core.level}; default number of threads {thread_count(None)}.\n")
+    results = {}
+    for part in arguments.parts:
+        start = time.perf_counter()
+        # Imported only here, so that one part's libraries add nothing to another's memory.
+        for title, table in importlib.import_module(f"timing.{part}").run(arguments):
+            print(f"## {title}\n")
+            tables.print_markdown(table)
+            sys.stdout.flush()
+            results.setdefault(part, {})[title] = json.loads(table.to_json(orient="records"))
+            if arguments.out:
+                arguments.out.write_text(json.dumps(results, indent=1))
+        print(f"The part {part} took {time.perf_counter() - start:.0f} s.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,11 @@ first third of each chain. Warm-up counts towards the time; NIMBLE's compilation
 effective sample size is the geometric mean of the bulk ESS of 30 rows' joint probabilities.
 """
 
-import argparse
 import os
 import shlex
 import subprocess
 import tempfile
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +19,14 @@ from scipy.stats import gmean
 
 import finetti as ft
 import tables
+from timing import Tables
 
-R_SCRIPT = Path(__file__).parent / "nimble" / "product.R"
+R_SCRIPT = Path(__file__).parents[1] / "nimble" / "product.R"
 N_ROWS = 30
 N_CHAINS = 2
 THINNING = 12
+NIMBLE_SWEEPS = 2400  # of all chains together
+FINETTI_SWEEPS = 120_000  # enough for a CPU second or more
 
 
 def _figures(draws: np.ndarray, sweeps: int, cpu_seconds: float) -> dict:
@@ -93,26 +96,22 @@ def run_finetti(data: pd.DataFrame, rows: pd.DataFrame, sweeps: int, seed: int =
     return {"sampler": "finetti"} | schedule | figures
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rscript", default="Rscript", help="the command that runs R with nimble")
-    parser.add_argument("--nimble-sweeps", type=int, default=2400, help="of all chains together")
-    parser.add_argument(
-        "--finetti-sweeps", type=int, default=120_000, help="enough for a CPU second or more"
-    )
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, help="write the results to this JSON file")
-    arguments = parser.parse_args()
+def _has_nimble(rscript: str) -> bool:
+    command = [*shlex.split(rscript), "-e", "library(nimble)"]
+    try:
+        return subprocess.run(command, capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def run(arguments: Namespace) -> Tables:
+    if not _has_nimble(arguments.rscript):
+        print(f"NIMBLE is skipped: {arguments.rscript!r} is not R with nimble. See --rscript.\n")
+        return
     data = ft.datasets.penguins()
     rows = data.dropna().sample(N_ROWS, random_state=0)
-    ours = run_finetti(data, rows, arguments.finetti_sweeps, arguments.seed)
-    theirs = run_nimble(data, rows, arguments.nimble_sweeps, arguments.seed, arguments.rscript)
+    ours = run_finetti(data, rows, FINETTI_SWEEPS)
+    theirs = run_nimble(data, rows, NIMBLE_SWEEPS, rscript=arguments.rscript)
     results = pd.DataFrame([ours, theirs])
-    tables.save(results, arguments.out)
-    tables.print_markdown(results)
-    ratio = ours["ess_per_second"] / theirs["ess_per_second"]
-    print(f"finetti gives {ratio:,.0f} times NIMBLE's effective samples per CPU second.")
-
-
-if __name__ == "__main__":
-    main()
+    results["over_nimble"] = results["ess_per_second"] / theirs["ess_per_second"]
+    yield "Effective samples per CPU second: the product model on the penguins", results
