@@ -96,8 +96,9 @@ class Margin {
     const auto towards = [&](int neighbour) {
       if (is_tail(neighbour)) return secant(neighbour);
       if (variate_.heaps[b] || variate_.heaps[neighbour]) return own;
+      // The plain mean leaves no dips at the knots on average; the limit serves the edge of a gap.
       const double other = secant(neighbour);
-      return 2 * own * other / (own + other);
+      return std::min(0.5 * (own + other), 2 * std::min(own, other));
     };
     return {.secant = own, .left = towards(b - 1), .right = towards(b + 1)};
   }

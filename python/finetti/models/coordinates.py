@@ -48,6 +48,10 @@ class Sticks(_OnLevels):
     scores: tuple[float, ...]
     kind: ClassVar[str] = "sticks"
 
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, self.scores)):
+            raise ValueError("a score must be finite")
+
     @property
     def levels(self) -> int:
         return len(self.order)

@@ -11,6 +11,9 @@ namespace {
 
 using simd::Floats;
 
+constexpr int smoothing_passes = 16;
+constexpr double leeway = 0.75;  // standard errors by which smoothing may move a cumulative share
+
 // A latent coordinate's distribution in one draw.
 class LatentMargin {
  public:
@@ -92,42 +95,37 @@ std::vector<Tally> count_rows(const FactorData& data, const Margins& margins,
   return tallies;
 }
 
-// The part of the misfit that chance can explain: at most 1. Pearson's statistic sees a ripple, and
-// Anderson and Darling's a broad shift. Chance stays under each limit about 97 times in 100.
-double share_of_chance(std::span<const Tally> tallies, const std::vector<double>& expected) {
-  constexpr double shift_limit = 2.9;
-  const double rows = std::accumulate(expected.begin(), expected.end(), 0.0);
-  double ripple = 0;
-  double freedom = 0;
-  double shift = 0;
-  double below = 0;
-  double excess_below = 0;
-  for (std::size_t s = 0; s < tallies.size(); ++s) {
-    const double excess = tallies[s].rows - expected[s];
-    ripple += excess * excess / (expected[s] + 1);
-    freedom += expected[s] / (expected[s] + 1);
-    below += expected[s];
-    excess_below += excess;
-    if (s + 1 == tallies.size()) break;
-    const double weight = 0.5 * (expected[s] + expected[s + 1]);
-    shift += weight * excess_below * excess_below / ((below + 1) * (rows - below + 1));
+// For each knot, how many rows smoothing may carry across it. None leave a heap or a tail.
+std::vector<double> room_at_knots(const Variate& variate, const std::vector<double>& rows) {
+  std::vector<double> room(variate.knots.size());
+  const auto is_open = [&](std::size_t b) {
+    return b > 0 && b + 1 < room.size() && !variate.heaps[b - 1] && !variate.heaps[b];
+  };
+  for (std::size_t b = 0; b < room.size(); ++b) room[b] = is_open(b) ? room[b - 1] + rows[b] : 0;
+  double above = 0;
+  for (std::size_t b = room.size(); b-- > 0;) {
+    above = is_open(b) ? above + rows[b + 1] : 0;
+    room[b] = leeway * std::sqrt(room[b] * above / (room[b] + above + 1e-9));
   }
-  const double ripple_limit = freedom + (2 * std::sqrt(2 * freedom));
-  // Squared, so that a clear misfit is removed whole rather than left at the limit.
-  const double excess = std::max({1.0, ripple / ripple_limit, shift / shift_limit});
-  return 1 / (excess * excess);
+  return room;
 }
 
-// Collinear variates have their knots in different places, and agree only on a smooth correction.
-void smooth(const Variate& variate, const std::vector<double>& expected,
+// Evens out the ratio of wanted to expected rows. Only a smooth correction keeps densities smooth,
+// and is the same for collinear variates, whose knots lie in different places.
+void smooth(const std::vector<double>& expected, const std::vector<double>& room, int passes,
             std::vector<double>& wanted) {
-  std::vector<double> flows(wanted.size());
-  for (std::size_t s = 1; s + 2 < wanted.size(); ++s) {
-    if (variate.heaps[s - 1] || variate.heaps[s]) continue;
-    flows[s] = 0.5 * ((wanted[s] * expected[s + 1]) - (wanted[s + 1] * expected[s])) /
-               (expected[s] + expected[s + 1] + 1e-9);
+  std::vector<double> carried(room.size());
+  std::vector<double> flows(room.size());
+  for (int pass = 0; pass < passes; ++pass) {
+    for (std::size_t b = 0; b < room.size(); ++b) {
+      const double flow = 0.5 * ((wanted[b] * expected[b + 1]) - (wanted[b + 1] * expected[b])) /
+                          (expected[b] + expected[b + 1] + 1e-9);
+      flows[b] = std::clamp(flow, -room[b] - carried[b], room[b] - carried[b]);
+      carried[b] += flows[b];
+    }
+    for (std::size_t b = 0; b < room.size(); ++b) wanted[b] -= flows[b];
+    for (std::size_t b = 0; b < room.size(); ++b) wanted[b + 1] += flows[b];
   }
-  for (std::size_t s = 1; s < wanted.size(); ++s) wanted[s] += flows[s - 1] - flows[s];
 }
 
 void hold_margin(const FactorData& data, const Variate& variate, std::span<const Tally> tallies,
@@ -147,17 +145,18 @@ void hold_margin(const FactorData& data, const Variate& variate, std::span<const
     shares.push_back(std::clamp(share, shares.back(), 1.0));
     expected.push_back(data.data.rows * (shares[s + 1] - shares[s]));
   }
-  const double kept = share_of_chance(tallies, expected);
-  if (kept == 1) return;
-
-  const double noise = std::sqrt(1 - (kept * kept));  // so that the spread stays that of a sample
+  // The model counts as one more row in each segment, which keeps unseen values possible.
   std::vector<double> wanted;
   for (std::size_t s = 0; s < tallies.size(); ++s) {
-    const auto [rows, weight] = tallies[s];
-    wanted.push_back(std::lerp(rows, expected[s], kept) *
-                     std::pow((weight + 0.5) / (rows + 0.5), noise));
+    wanted.push_back(expected[s] * (tallies[s].rows + 1) / (expected[s] + 1));
   }
-  for (int pass = 0; pass < 3; ++pass) smooth(variate, expected, wanted);
+  const std::vector<double> room = room_at_knots(variate, wanted);
+  smooth(expected, room, smoothing_passes, wanted);
+  // The bootstrap's own scatter leaves the mean as it is, and the bands need it: it gets one pass.
+  for (std::size_t s = 0; s < tallies.size(); ++s) {
+    wanted[s] *= (tallies[s].weight + 0.5) / (tallies[s].rows + 0.5);
+  }
+  smooth(expected, room, 1, wanted);
   std::partial_sum(wanted.begin(), wanted.end(), wanted.begin());
   for (std::size_t b = 0; b < cutpoints.size(); ++b) {
     const double share = wanted[b] / wanted.back();
@@ -173,6 +172,7 @@ void hold_margin(const FactorData& data, const Variate& variate, std::span<const
 
 void hold_margins_to_data(const FactorData& data, const Margins& margins,
                           const std::vector<float>& latent, Random& random, Draw& draw) {
+  if (data.data.rows == 0) return;
   const std::vector<Tally> tallies = count_rows(data, margins, latent, random);
   for (const int v : data.with_margins) {
     const Variate& variate = data.model.variates()[v];

@@ -1,10 +1,9 @@
 // Holds a draw's margins to the data.
 //
-// Where variates are nearly collinear, the likelihood bends their margins to straighten the
-// relation, and leaves the margins themselves wrong. So each draw's segments are compared with the
-// rows in them. The misfit beyond chance is removed, by moving part of the way to a
-// Bayesian bootstrap (Rubin 1981). A margin that fits is left as it is. All variates use the same
-// bootstrap weights, so that collinear ones move together.
+// Where variates depend strongly on one another, the likelihood bends their margins to straighten
+// the relation, and the chain can hardly move them. So each draw's margins are moved to those of a
+// Bayesian bootstrap (Rubin 1981) of the rows, with gaps filled by the chain. All variates use the
+// same bootstrap weights, so that collinear ones move together.
 #pragma once
 
 #include <vector>
