@@ -55,6 +55,12 @@ def test_files_as_r_and_spreadsheets_save_them(read, text):
     assert read(text) == EXPECTED
 
 
+@pytest.mark.parametrize("text", ["1_000", "NAN", "\u0663", "1e", "1-2", "tiny"])
+def test_what_only_resembles_a_number_is_refused_among_numbers(read, text):
+    with pytest.raises(InputError, match=r"line 3: .* is not a number"):
+        read(f"a,b\n1.5,x\n{text},y\n", {"a": Continuous()})
+
+
 def test_gzip(tmp_path):
     (tmp_path / "data.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     assert lists(read_table(tmp_path / "data.csv.gz")) == EXPECTED

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def typed_frame(table: TextTable, declared: Mapping[Hashable, Variate] | None) -
                 raise InputError(f"Column {heading!r}, line {line}: {text!r} {reason}.") from None
             values = _as_texts(cells.tolist())
         columns[name] = _array(values).take(codes)
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(table.cells)))
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table.cells)), copy=False)
 
 
 def decimal_mark(table: TextTable) -> str | None:
@@ -94,34 +95,34 @@ def _as_numbers(
     cells: list[str], file_mark: str | None, delimiter: str, *, declared: bool
 ) -> list[Any] | None:
     """Numbers and intervals, or None where a column that nobody declared holds something else."""
-    given = [c for c in cells if c not in texts.GAPS and c.lower() not in texts.GAPS_AMONG_NUMBERS]
+    filled = [c not in texts.GAPS and c.lower() not in texts.GAPS_AMONG_NUMBERS for c in cells]
+    given = list(compress(cells, filled))
     if not declared and _are_codes(given):
         return None
-    if all(map(spelling.NUMBER.fullmatch, given)) and (delimiter == "," or file_mark == "."):
-        values = dict(zip(given, map(float, given), strict=True))  # the common case, quickly
-    else:
+    values = texts.read_plain_numbers(given) if delimiter == "," or file_mark == "." else None
+    if values is None:
         values = _read_numbers(given, file_mark, delimiter, declared)
     if not values and not declared:
         return None
-    if all(len(cell) <= 18 and cell.lstrip("+-").isdecimal() for cell in given):
-        return [int(cell) if cell in values else None for cell in cells]
-    return [values.get(cell) for cell in cells]
+    whole = all(len(cell) <= 18 and cell.lstrip("+-").isdecimal() for cell in given)
+    found = map(int, given) if whole else iter(values)
+    return [next(found) if has_value else None for has_value in filled]
 
 
 def _are_codes(cells: list[str]) -> bool:
     """Whether these are digits of one length with leading zeros, or too long for a number."""
+    if not all(map(str.isdecimal, cells)):
+        return False
     same_length = len(set(map(len, cells))) == 1
-    return all(map(str.isdecimal, cells)) and any(
-        _CODE.fullmatch(cell) and (same_length or len(cell) > 15) for cell in cells
-    )
+    return any((same_length or len(cell) > 15) and _CODE.fullmatch(cell) for cell in cells)
 
 
 def _read_numbers(
     cells: list[str], file_mark: str | None, delimiter: str, declared: bool
-) -> dict[str, Any]:
+) -> list[Any]:
     sample = cells[:_SAMPLE]
     if not declared and all(texts.read_number(c, m) is None for c in sample for m in ".,"):
-        return {}
+        return []
     readings = {m: [texts.read_number(cell, m) for cell in cells] for m in ".,"}
     failures = {m: readings[m].count(None) for m in ".,"}
     mark = min((file_mark or ".", ".", ","), key=failures.__getitem__)
@@ -136,7 +137,7 @@ def _read_numbers(
     # A few classes, such as 0, 1, 2 and "3+", are levels.
     classes = len(numbers) * 2 <= len(cells) or any(cell.endswith("+") for cell in cells)
     if not declared and (strays or (classes and len(cells) <= 10)):
-        return {}
+        return []
     if len({texts.unit_of(cell) for cell in cells} - {""}) > 1:
         other = next(c for c in cells if texts.unit_of(c) not in ("", texts.unit_of(cells[0])))
         raise _UnclearError(other, "is not in the unit of the rest of its column. Convert it")
@@ -148,7 +149,7 @@ def _read_numbers(
                     f"could be {point} or {comma}. Save the file without thousands separators, "
                     "or read it with pandas.read_csv(decimal=..., thousands=...)",
                 )
-    return values
+    return list(values.values())
 
 
 def _array(values: list[Any]) -> Any:

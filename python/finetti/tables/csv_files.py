@@ -18,6 +18,7 @@ from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from finetti import spelling
 from finetti.errors import InputError
@@ -30,6 +31,7 @@ _DELIMITERS = "\t;|,"  # a comma is last, because the others' files have commas 
 _SAMPLE_LINES = 200
 _HEAD_ROWS = 2500  # more than any rule of the reader looks at, even with every other row empty
 _NOT_TEXT = "The file is not UTF-8 text. Save it as 'CSV UTF-8'."
+_LINE = re.compile(r".*\n|.+")
 _QUOTED = re.compile(r'"[^"]*"')
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.I)
 
@@ -109,7 +111,7 @@ def _text_table(text: str, skipped: int = 0) -> TextTable:
         return line + skipped * (line > _HEAD_ROWS)
 
     text = _checked(text)
-    lines = list(islice(io.StringIO(text), _SAMPLE_LINES))
+    lines = [line[0] for line in islice(_LINE.finditer(text), _SAMPLE_LINES)]
     try:
         delimiter = _find_delimiter(lines)
         rows = [
@@ -118,7 +120,7 @@ def _text_table(text: str, skipped: int = 0) -> TextTable:
         ]
         start = _find_header(rows)
         body = pd.read_csv(
-            io.StringIO(_mark_quoted_na(text, lines, delimiter)),
+            io.BytesIO(_mark_quoted_na(text, lines, delimiter).encode()),  # a quarter of StringIO
             sep=delimiter,
             header=None,
             names=range(max(map(len, rows))),
@@ -135,7 +137,7 @@ def _text_table(text: str, skipped: int = 0) -> TextTable:
             else f"The file is not a table of text: {error}."
         ) from None
     body.index = in_file(pd.RangeIndex(1, len(body) + 1))
-    cells = pd.DataFrame({place: _stripped(column) for place, column in body.items()})
+    cells = pd.DataFrame({place: _stripped(column) for place, column in body.items()}, copy=False)
     return TextTable(_below_header(cells.iloc[start + 1 :], rows[start]), delimiter)
 
 
@@ -210,27 +212,30 @@ def _mark_quoted_na(text: str, lines: list[str], delimiter: str) -> str:
 
 
 def _stripped(column: pd.Series[Any]) -> pd.Series[Any]:
+    joined = "".join(column.tolist())
+    if joined.split(maxsplit=1) == [joined]:  # the quickest way to see that it has no spaces
+        return column
     codes, texts = pd.factorize(column.to_numpy())
-    stripped = np.array([*map(strip, texts), ""], dtype=object)
+    stripped = np.fromiter(map(strip, texts), dtype=object)
     return pd.Series(stripped[codes], index=column.index, dtype=object)
 
 
 def _below_header(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     names = header + [""] * (cells.shape[1] - len(header))
-    texts = cells.to_numpy()
-    filled = texts != ""
-    repeated_header = (texts == np.array(names, dtype=object)).all(axis=1) & (len(header) > 1)
-    kept = filled.any(axis=1) & ~repeated_header
-    cells, filled = cells[kept], filled[kept]
-    beyond = filled[:, len(header) :].any(axis=1)
+    dropped = _rows_equal_to([""] * len(names), cells)
+    if len(header) > 1:
+        dropped |= _rows_equal_to(names, cells)
+    cells = cells[~dropped] if dropped.any() else cells
+    beyond = cells.iloc[:, len(header) :].to_numpy(dtype=bool).any(axis=1)
     if beyond.any():
         if not (len(names) == len(header) + 1 and cells[0].is_unique and beyond.mean() > 0.5):
+            line = cells.index[int(beyond.argmax())]
             raise InputError(
-                f"Line {cells.index[beyond.argmax()]} has more cells than there are column names. "
+                f"Line {line} has more cells than there are column names. "
                 "Look for a delimiter outside quotes."
             )
         names = ["", *header]  # R's write.table gives row names no heading at all
-    places = [place for place, name in enumerate(names) if name or filled[:, place].any()]
+    places = [place for place, name in enumerate(names) if name or any(cells[place])]
     if len(places) > 1 and not names[places[0]] and cells[places[0]].is_unique:
         places = places[1:]
     leading = cells[places[0]].tolist()
@@ -238,4 +243,12 @@ def _below_header(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
         raise InputError(f"Line {cells.index[-1]} ({leading[-1]!r}) looks like a total. Delete it.")
     labels = [unescape(names[place]) or f"column {place + 1}" for place in places]
     check_names(pd.Index(labels))
-    return pd.DataFrame({label: cells[place] for label, place in zip(labels, places, strict=True)})
+    columns = {label: cells[place] for label, place in zip(labels, places, strict=True)}
+    return pd.DataFrame(columns, copy=False)
+
+
+def _rows_equal_to(texts: list[str], cells: pd.DataFrame) -> NDArray[np.bool_]:
+    equal = np.ones(len(cells), dtype=np.bool_)
+    for text, (_, column) in zip(texts, cells.items(), strict=True):
+        equal[equal] = column.to_numpy()[equal] == text
+    return equal

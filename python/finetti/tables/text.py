@@ -59,6 +59,17 @@ def read_number(text: str, mark: str) -> float | None:
     return float(re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(",", "."))
 
 
+def read_plain_numbers(cells: list[str]) -> list[float] | None:
+    """The numbers, if every text matches `NUMBER`. It is far quicker than matching each."""
+    # Besides those, float takes only texts with other characters: nan, 1_000, foreign digits.
+    if "".join(cells).encode().translate(None, b"0123456789+-.eEinftyINFTY"):
+        return None
+    try:
+        return list(map(float, cells))
+    except ValueError:
+        return None
+
+
 def read_interval(text: str, mark: str) -> Any:
     """The interval that a text such as "<5", "≥ 2", "90+", "2 to 5" or "(2, 5]" shows, if any."""
     if limit := _LIMIT.fullmatch(f"≥{text[:-1]}" if text.endswith("+") else text):
