@@ -15,10 +15,10 @@ from finetti.events import Cells, Events
 from finetti.intervals import Interval
 from finetti.metadata import Metadata
 from finetti.pieces import BadValueError, Flags, Pieces
-from finetti.tables import check_names, distinct_cells, event_table
+from finetti.tables import Plain, Record, check_names, distinct_cells, event_table
 from finetti.variates import Variate, off_grid_error
 
-__all__ = ["Role", "align", "encode", "event_table", "tail_sides"]
+__all__ = ["Role", "align", "encode", "encode_column", "encode_record", "event_table", "tail_sides"]
 
 Role = Literal["data", "outcome", "condition"]
 
@@ -48,14 +48,35 @@ def encode(
         columns = {name: frame[label] for name, label in metadata.find_columns(frame).items()}
     else:
         columns = {metadata.resolve(label): column for label, column in frame.items()}
-    encoded = {}
-    for name, column in columns.items():
-        codes, cells = distinct_cells(column)
-        try:
-            encoded[name] = _encode_column(codes, cells, metadata[name], role, sides.get(name, 0))
-        except BadValueError as error:
-            raise _blame(column, codes, cells, error) from None
+    encoded = {
+        name: encode_column(column.name, column, metadata[name], role, sides.get(name, 0))
+        for name, column in columns.items()
+    }
     return Events(len(frame), encoded)
+
+
+def encode_record(
+    record: Record, metadata: Metadata, *, role: Role, tails: Mapping[Any, Any] | None
+) -> Events:
+    """Encode the one row of a question, as `encode` would its frame."""
+    sides = tail_sides(tails, metadata)
+    labels = {metadata.resolve(label): label for label in record}
+    encoded = {
+        name: encode_column(label, record[label], metadata[name], role, sides.get(name, 0))
+        for name, label in labels.items()
+    }
+    return Events(1, encoded)
+
+
+def encode_column(
+    label: Hashable, column: pd.Series[Any] | Plain, variate: Variate, role: Role, side: int = 0
+) -> Cells:
+    """Encode a frame's column or a record's cell. `side` is its tail, as from `tail_sides`."""
+    codes, cells = distinct_cells(column)
+    try:
+        return _encode_cells(codes, cells, variate, role, side)
+    except BadValueError as error:
+        raise _blame(pd.Series(column, name=label), codes, cells, error) from None
 
 
 def align(metadata: Metadata, frame: pd.DataFrame) -> Metadata:
@@ -103,7 +124,7 @@ def _blame(
     return InputError(f"Column {column.name!r}, row {row!r}: {shown!r:.200} {error.reason}.")
 
 
-def _encode_column(
+def _encode_cells(
     codes: NDArray[np.intp], cells: NDArray[Any], variate: Variate, role: Role, side: int
 ) -> Cells:
     """Encode each distinct cell once. A `BadValueError` gives the number of the cell at fault."""

@@ -44,6 +44,25 @@ def test_names_and_quantiles_may_come_in_other_containers(nominals):
     assert p.quantiles.shape == (12, 1, 2)
 
 
+@pytest.mark.parametrize("cell", [1, 0.5, np.float64(2), " 1.5", " ", np.nan, np.inf, 2**70, "x"])
+def test_a_record_is_read_as_its_frame_is(cell):
+    def outcome(table):
+        try:
+            p = normal().pr(table)
+        except ft.InputError as error:
+            return str(error)
+        return repr(p), p.values.tolist(), p.y.dtypes.tolist()
+
+    assert outcome({"t": cell}) == outcome({"t": [cell]})
+
+
+def test_a_result_keeps_the_record_as_it_was_asked(nominals):
+    record = {"A": "a1"}
+    p = nominals.pr(record)
+    record["A"] = "a2"
+    assert p.y["A"].tolist() == ["a1"]
+
+
 def test_sets_and_missing_cells(nominals):
     p = nominals.pr({"A": [{"a1", "a3"}, None, None], "B": ["b4", "b4", None]})
     assert p.values[:, 0] == exactly([0.28, 0.4, 1])

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from finetti.encoding import Role, encode, event_table, tail_sides
+from finetti.encoding import Role, encode, encode_record, event_table, tail_sides
 from finetti.errors import InputError
 from finetti.events import Events
 from finetti.results.draws import Draws, Floats, all_draws
 from finetti.results.side import NO_CONDITION, Side
+from finetti.tables import Record, is_record
 from finetti.variates import Continuous, Ordinal, Variate
 
 if TYPE_CHECKING:
@@ -56,21 +57,21 @@ def ask(
     if table is None:
         return Asked(NO_CONDITION, Events(1, {}))
     metadata = knowledge.metadata
-    if _is_name(table):
-        frame = knowledge.grid([table])
-    elif isinstance(table, list | tuple | pd.Index) and len(table) and all(map(_is_name, table)):
-        frame = knowledge.grid(list(table))
+    source: pd.DataFrame | Record
+    if is_record(table):
+        source = dict(table)
+        events = encode_record(source, metadata, role=role, tails=tails)
     else:
-        frame = event_table(table)
-        frame = frame.copy() if frame is table else frame
-    events = encode(frame, metadata, role=role, tails=tails)
-    if len(events.columns) < frame.shape[1]:
-        raise InputError(f"Two columns of {name} name one variate: {list(frame)}. Drop one.")
-    names: dict[Hashable, Hashable] = dict(zip(frame.columns, events.columns, strict=True))
+        source = _own_frame(knowledge, table)
+        events = encode(source, metadata, role=role, tails=tails)
+    labels = list(source)
+    if len(events.columns) < len(labels):
+        raise InputError(f"Two columns of {name} name one variate: {labels}. Drop one.")
+    names: dict[Hashable, Hashable] = dict(zip(labels, events.columns, strict=True))
     sides = tail_sides(tails, metadata)
     signs = {label: sides[variate] for label, variate in names.items() if variate in sides}
     numeric = frozenset(label for label, variate in names.items() if _is_numeric(metadata[variate]))
-    return Asked(Side(name, frame, signs, numeric), events)
+    return Asked(Side(name, source, signs, numeric), events)
 
 
 def check_tails_are_used(
@@ -167,6 +168,15 @@ def impossible_condition(x: Side, row: int, why: str = "") -> InputError:
         f"The condition in row {x.table.index[row]} of {x.name} ({label}) has probability 0{why}, "
         "so nothing follows from it. Correct it or leave it out."
     )
+
+
+def _own_frame(knowledge: Knowledge, table: Any) -> pd.DataFrame:
+    if _is_name(table):
+        return knowledge.grid([table])
+    if isinstance(table, list | tuple | pd.Index) and len(table) and all(map(_is_name, table)):
+        return knowledge.grid(list(table))
+    frame = event_table(table)
+    return frame.copy() if frame is table else frame
 
 
 def _is_name(thing: Any) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from finetti.errors import InputError
 from finetti.results.draws import Floats, Positions
+from finetti.tables import Record, event_table
 
 Texts = NDArray[np.object_]
 
@@ -24,9 +26,14 @@ class Side:
     """One side of a question, such as y or x: a table with a row for each answer along an axis."""
 
     name: str
-    table: pd.DataFrame
+    source: pd.DataFrame | Record
     tails: Mapping[Hashable, int] = field(default_factory=dict)  # -1 at most, 1 at least
     numeric: frozenset[Hashable] = frozenset()  # the columns that a curve can run along
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A record becomes a frame only once its labels are wanted."""
+        return self.source if isinstance(self.source, pd.DataFrame) else event_table(self.source)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -36,7 +43,7 @@ class Side:
         return list(self.table.columns)
 
     def take(self, rows: Positions) -> Side:
-        return replace(self, table=self.table.iloc[rows])
+        return replace(self, source=self.table.iloc[rows])
 
     def sign(self, column: Hashable) -> str:
         """What goes before the values of a column of tails."""
@@ -94,7 +101,7 @@ class Side:
             return np.arange(len(self))
         side = self
         if labels.nlevels > 1 and set(labels.names) == set(self.columns):
-            side = replace(self, table=self.table[list(labels.names)])
+            side = replace(self, source=self.table[list(labels.names)])
         keys = [label if isinstance(label, tuple) else (label,) for label in labels]
         places = {key: place for place, key in enumerate(keys)}
         rows = side.table.itertuples(index=False, name=None)

@@ -15,14 +15,17 @@ from finetti.errors import InputError
 from finetti.extras import missing_extra
 from finetti.tables.columns import typed_frame
 from finetti.tables.csv_files import FilePath, read_text_table, write_csv
-from finetti.tables.frames import check_names, distinct_cells, event_table
+from finetti.tables.frames import Plain, Record, check_names, distinct_cells, event_table, is_record
 from finetti.tables.parts import parquet_parts, text_parts
 from finetti.variates import Variate
 
 __all__ = [
+    "Plain",
+    "Record",
     "check_names",
     "distinct_cells",
     "event_table",
+    "is_record",
     "read_parts",
     "read_table",
     "reading",

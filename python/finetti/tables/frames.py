@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, KeysView, Mapping, Set
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,16 @@ from numpy.typing import NDArray
 
 from finetti.errors import InputError
 from finetti.extras import missing_extra
+
+Plain = str | int | float
+Record = dict[Hashable, Plain]
+
+
+def is_record(table: Any) -> TypeGuard[Record]:
+    """Whether this is one row of plain values, which takes less time to read than to frame."""
+    return isinstance(table, dict) and all(
+        isinstance(name, str) and _is_plain(cell) for name, cell in table.items()
+    )
 
 
 def event_table(table: Any) -> pd.DataFrame:
@@ -54,15 +64,14 @@ def check_names(names: pd.Index[Any]) -> None:
         raise InputError(f"Duplicate column name {name!r}, in columns {places}. Rename them.")
 
 
-def distinct_cells(column: pd.Series[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+def distinct_cells(column: pd.Series[Any] | Plain) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """A column's distinct cells, and each row's place among them or -1 for a gap or a blank."""
+    if not isinstance(column, pd.Series):
+        cells = np.array([column], dtype=object if isinstance(column, str) else None)
+        return np.zeros(1, dtype=np.intp), cells
     values: Any = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
-    if len(values) == 1:  # one-row questions are common, and factorising is slow
-        cell = values[0]
-        if isinstance(cell, str) and cell.strip():
-            return np.zeros(1, dtype=np.intp), np.array([cell], dtype=object)
-        if isinstance(cell, np.int64 | np.float64) and cell == cell:
-            return np.zeros(1, dtype=np.intp), np.array([cell])
+    if len(values) == 1 and _is_plain(cell := values[0]):  # common, and factorising is slow
+        return distinct_cells(cell)
     if values.dtype == np.float16:
         values = np.asarray(values).astype(str).astype(np.float64)
     try:
@@ -79,6 +88,13 @@ def distinct_cells(column: pd.Series[Any]) -> tuple[NDArray[np.intp], NDArray[An
         places = np.append(np.where(gaps, -1, np.cumsum(~gaps) - 1), -1)
         return places[codes], cells[~gaps]
     return codes, cells
+
+
+def _is_plain(cell: Any) -> bool:
+    """Whether the cell is a text or a number that is no gap, and that any frame keeps as it is."""
+    if type(cell) is str:
+        return bool(cell.strip())
+    return type(cell) in (int, float, np.int64, np.float64) and -(2**63) <= cell < 2**63
 
 
 def _hashable(column: pd.Series[Any]) -> list[Hashable]:
