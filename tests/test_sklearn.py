@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import finetti as ft
-from finetti.questions.prediction import means
+from finetti.questions.prediction import means, with_fewer_draws
 from finetti.sklearn import Classifier, Imputer, Regressor
 from handmade import gaussian_knowledge, product_knowledge
 
@@ -38,6 +40,17 @@ def test_scikit_learns_checks(estimator, check):
 )
 def test_scikit_learns_checks_of_names(check):
     check("Imputer", Imputer(**QUICK))
+
+
+def test_thinned_draws_are_made_once_and_go_with_their_knowledge():
+    X, y = PENGUINS[["bill_len"]], PENGUINS["year"]
+    regressor = Regressor(**TINY, n_draws=4).fit(X, y)
+    regressor.predict(X[:1])
+    few = weakref.ref(with_fewer_draws(regressor.knowledge_, 4))
+    assert few() is with_fewer_draws(regressor.knowledge_, 4)
+    assert with_fewer_draws(regressor.knowledge_, 8).posterior.n_draws == 8
+    del regressor.knowledge_
+    assert few() is None
 
 
 def test_cross_validation_survives_a_new_level_and_a_number_beyond_a_guessed_bound():

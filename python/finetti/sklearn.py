@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finetti import spelling
-from finetti.encoding import encode
+from finetti.encoding import encode_column
 from finetti.errors import InputError
 from finetti.extras import missing_extra
 from finetti.guess import guess_metadata
@@ -250,8 +250,7 @@ def _usable(column: pd.Series[Any], variate: Variate) -> pd.Series[Any]:
     """The column with levels spelt as declared, and gaps for new levels and impossible numbers."""
     unknown: Flags
     if isinstance(variate, Continuous):
-        table = Metadata({column.name: variate})
-        (cells,) = encode(column.to_frame(), table, role="outcome").columns.values()
+        cells = encode_column(column.name, column, variate, "outcome")
         unknown = np.append(np.diff(cells.first) == 0, False)[cells.codes]
         usable = column.astype(object).mask(unknown) if unknown.any() else column
     else:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import wraps
 from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from finetti.arguments import whole_number
+from finetti.events import Events
 from finetti.pieces import Floats
 from finetti.questions import asking
 from finetti.questions.axis import Axis
@@ -23,13 +26,13 @@ if TYPE_CHECKING:
 _UNITS = 20_000
 _BIN_SHARES = [NormalDist().cdf(score) for score in np.linspace(-3.2, 3.2, 49)]
 
+_T = TypeVar("_T")
+
 
 def with_fewer_draws(knowledge: Knowledge, n_draws: int) -> Knowledge:
     """The knowledge with about so many draws, equally many from each chain."""
     chains = knowledge.posterior.n_chains
-    count = math.ceil(whole_number("n_draws", n_draws) / chains) * chains
-    posterior = replace(thinned(knowledge.posterior, count), n_chains=chains)
-    return replace(knowledge, posterior=posterior)
+    return _thinned(knowledge, math.ceil(whole_number("n_draws", n_draws) / chains) * chains)
 
 
 def level_probabilities(
@@ -47,18 +50,43 @@ def means(knowledge: Knowledge, name: Hashable, x: pd.DataFrame, threads: int) -
     A bin stands for the population's mean within it. So a tail too long to have a mean does no
     harm, and a variate with few values, each in its own bin, gets its exact mean.
     """
-    posterior, axis = knowledge.posterior, Axis.of(knowledge, name)
-    units = axis.snapped(posterior.typical_units(_UNITS)[name])
-    ends = np.quantile(units, [_BIN_SHARES[0] / 2, 1 - _BIN_SHARES[0] / 2], method="nearest")
-    units = units.clip(*ends)
-    edges = np.unique(np.quantile(units, _BIN_SHARES, method="nearest"))
-    edges = edges[edges < ends[1]]
-    places = np.searchsorted(edges, units)
-    centres = np.bincount(places, units) / np.bincount(places)
-
-    bins, conditions = axis.bins(edges), asking.ask(knowledge, x, "x", "condition", None)
+    posterior, (bins, centres) = knowledge.posterior, _bins(knowledge, name)
+    conditions = asking.ask(knowledge, x, "x", "condition", None)
     found = np.empty(len(x))
     for rows in asking.chunks(len(x), bins.n_rows * posterior.n_draws):
         logs = posterior.log_probability(bins, conditions.rows(rows), paired=False, threads=threads)
         found[rows] = centres @ np.exp(logs).mean(axis=-1)
     return found
+
+
+def _remembered(make: Callable[[Knowledge, Any], _T]) -> Callable[[Knowledge, Any], _T]:
+    """Keeps what is made for as long as its knowledge lives, as rows may come one at a time."""
+    made: WeakKeyDictionary[Knowledge, dict[Hashable, _T]] = WeakKeyDictionary()
+
+    @wraps(make)
+    def recall(knowledge: Knowledge, key: Hashable) -> _T:
+        known = made.setdefault(knowledge, {})
+        if key not in known:
+            known[key] = make(knowledge, key)
+        return known[key]
+
+    return recall
+
+
+@_remembered
+def _thinned(knowledge: Knowledge, count: int) -> Knowledge:
+    posterior = replace(thinned(knowledge.posterior, count), n_chains=knowledge.posterior.n_chains)
+    return replace(knowledge, posterior=posterior)
+
+
+@_remembered
+def _bins(knowledge: Knowledge, name: Hashable) -> tuple[Events, Floats]:
+    """Bins that divide up a number's domain, and the population's mean within each."""
+    axis = Axis.of(knowledge, name)
+    units = axis.snapped(knowledge.posterior.typical_units(_UNITS)[name])
+    ends = np.quantile(units, [_BIN_SHARES[0] / 2, 1 - _BIN_SHARES[0] / 2], method="nearest")
+    units = units.clip(*ends)
+    edges = np.unique(np.quantile(units, _BIN_SHARES, method="nearest"))
+    edges = edges[edges < ends[1]]
+    places = np.searchsorted(edges, units)
+    return axis.bins(edges), np.bincount(places, units) / np.bincount(places)
