@@ -30,7 +30,7 @@ class Cells:
     def take(self, rows: NDArray[np.integer]) -> Cells:
         """These rows, without the cells that they do not use."""
         used, codes = _renumber(self.codes[rows])
-        counts = np.diff(self.first)[used]
+        counts = self.first[used + 1] - self.first[used]
         kept = self.first[used].repeat(counts) + _counting_up(counts)
         ends = self.low[kept], self.high[kept], self.low_closed[kept], self.high_closed[kept]
         return Cells(codes, _starts(counts), *ends)

@@ -100,6 +100,13 @@ def test_threads_and_thinning_change_no_figure():
         assert np.array_equal(getattr(thin, name), getattr(whole, name))
 
 
+@pytest.mark.parametrize("batch", [255, 256, 70_000])
+def test_truth_values_are_counted_in_batches_of_any_size(batch):
+    draws = all_draws(32 * batch, CHAINS)
+    flags = np.arange(len(draws)) < len(draws) / 3
+    assert np.array_equal(draws.batch_errors(flags), draws.batch_errors(flags.astype(float)))
+
+
 def test_tiny_answers_keep_their_accuracy():
     answers = np.random.default_rng(4).random((1, len(DRAWS)))
     plain, tiny = (summarise(answers * scale, DRAWS, ()).values_accuracy for scale in (1, 1e-250))

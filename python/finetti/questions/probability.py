@@ -159,14 +159,12 @@ class _Job:
     def plain(self, paired: bool, densities: NDArray[np.integer]) -> Iterator[_Part]:
         pace, n_y = Pace(self.summary.values.size, len(self.draws)), len(self.y)
         tiles = ((at, at) for at in pace.runs(n_y)) if paired else pace.tiles(n_y, len(self.x))
+        ceilings = np.where(densities, np.inf, 0.0)  # rounding must not lift a probability above 1
         for ys, xs in tiles:
             y, x = self.y.rows(ys), self.x.rows(xs)
             with naming_impossible(self.posterior, self.x, xs):
                 logs = log_conditional(self.posterior, y, x, paired=paired, threads=self.threads)
-            # Rounding must not lift a probability above 1.
-            over = ((logs.max(axis=-1) > 0).T & (densities[ys] == 0)).T
-            if over.any():
-                logs[over] = np.minimum(logs[over], 0)
+            np.minimum(logs.T, ceilings[ys], out=logs.T)
             at = (ys,) if paired else (ys, xs)
             yield at, _log_means(logs, self._summarise(at, logs, logarithms=True).values)
 
@@ -203,7 +201,8 @@ class _Job:
         for chunk, ys in enumerate(y_chunks):
             log_values = np.minimum(_log_sum(log_joint(chunk), axis=-1) - log_total[:, 0], 0)
             values = np.exp(log_values)
-            samples = np.exp(np.minimum(log_joint(chunk) - log_evidence, 0))
+            log_samples = log_joint(chunk) - log_evidence
+            samples = _exp_in_place(np.minimum(log_samples, 0, out=log_samples))
             # The value is a ratio of two means; this is its first-order change in each draw.
             errors = self.draws.batch_errors(weights * (samples - values[..., None]))
             self._summarise((ys, xs), samples, values=values, errors=errors)
@@ -231,5 +230,10 @@ def _log_sum(logs: Floats, axis: int) -> Floats:
     peak = logs.max(axis=axis, keepdims=True)
     peak[np.isinf(peak)] = 0
     with np.errstate(divide="ignore"):
-        total: Floats = np.log(np.exp(logs - peak).sum(axis=axis)) + peak.squeeze(axis)
+        total: Floats = np.log(_exp_in_place(logs - peak).sum(axis=axis)) + peak.squeeze(axis)
     return total
+
+
+def _exp_in_place(logs: Floats) -> Floats:
+    """A fresh array as large as a part takes longer to map than to fill."""
+    return np.exp(logs, out=logs)

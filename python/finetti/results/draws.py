@@ -52,7 +52,9 @@ class Draws:
         They are linear in `per_draw`, so those of a sum of answers are the sum of theirs.
         """
         starts, shares, _ = self._batches
-        sum_type = np.int32 if per_draw.dtype == bool else np.float64
+        sum_type: np.dtype[Any] = np.dtype(np.float64)
+        if per_draw.dtype == bool:  # counting is three times as quick where a byte holds the count
+            per_draw, sum_type = per_draw.view(np.uint8), self._count_type
         parts = np.add.reduceat(per_draw, starts, axis=-1, dtype=sum_type) / len(self)
         errors: Floats = parts - shares * parts.sum(axis=-1, keepdims=True)
         return errors
@@ -65,6 +67,11 @@ class Draws:
         """
         chain_errors = np.add.reduceat(batch_errors, self._batches[2], axis=-1)
         return np.maximum(_error_of_sum(batch_errors), _error_of_sum(chain_errors))
+
+    @cached_property
+    def _count_type(self) -> np.dtype[Any]:
+        """The narrowest type that holds the size of every batch."""
+        return np.min_scalar_type(np.diff(self._batches[0], append=len(self)).max())
 
     @cached_property
     def _batches(self) -> tuple[Positions, Floats, Positions]:
@@ -82,6 +89,9 @@ def all_draws(total: int, n_chains: int) -> Draws:
 
 def _error_of_sum(errors: Floats) -> Floats:
     count = errors.shape[-1]
-    # hypot, because the squares of the errors of tiny probabilities would underflow.
-    norm: Floats = np.hypot.reduce(errors, axis=-1) * (count / max(count - 1, 1)) ** 0.5
+    # Scaled, because the squares of the errors of tiny probabilities would underflow.
+    scale = np.minimum(np.einsum("...i->...", np.abs(errors)) + 1e-300, 1e300)
+    scaled = errors / scale[..., None]
+    squares = np.einsum("...i,...i->...", scaled, scaled)
+    norm: Floats = scale * np.sqrt(squares * (count / max(count - 1, 1)))
     return norm
