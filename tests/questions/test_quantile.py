@@ -4,7 +4,8 @@ from scipy import optimize, stats
 
 import finetti as ft
 from finetti.models.coordinates import Line
-from finetti.questions import asking
+from finetti.progress import ProgressBar
+from finetti.questions import asking, pace
 from handmade import gaussian_knowledge, one_component, product_knowledge
 
 P = [0.001, 0.25, 0.5, 0.9]
@@ -126,6 +127,17 @@ def test_tails_too_long_for_numbers_still_print():
     assert q.values[0, 0] == pytest.approx(1, abs=1e-5)
     assert np.isfinite(q.values_accuracy).all()
     assert "0.5" in str(q)
+
+
+def test_slow_answers_come_in_small_parts_that_change_none(monkeypatch):
+    knowledge, x = shifted_normals(np.arange(8.0)), {"group": ["a", "b", None]}
+    whole, sizes = knowledge.quantile("t", P, x).to_frame(), []
+    monkeypatch.setattr(pace, "_UNDIVIDED_NUMBERS", 0)
+    monkeypatch.setattr(pace, "_FIRST_NUMBERS", 1)
+    monkeypatch.setattr(pace, "perf_counter", lambda: 0.1 * sum(sizes))
+    monkeypatch.setattr(ProgressBar, "update", lambda _, n: sizes.append(n))
+    assert knowledge.quantile("t", P, x).to_frame().equals(whole)
+    assert max(sizes) == 2
 
 
 def test_chunks_change_no_answer(monkeypatch):

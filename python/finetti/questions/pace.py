@@ -21,10 +21,11 @@ _MOST_GROWTH = 16
 class Pace:
     """Hands out parts, and sizes each by how long the caller took over the one before."""
 
-    def __init__(self, n_answers: int, n_draws: int) -> None:
-        small = n_answers * n_draws <= _UNDIVIDED_NUMBERS
+    def __init__(self, n_answers: int, n_draws: int, cost: int = 1) -> None:
+        """`cost` is about how many probabilities an answer takes as long as."""
+        small = n_answers * n_draws * cost <= _UNDIVIDED_NUMBERS
         self._most = max(asking.CHUNK_NUMBERS // n_draws, 1)
-        self._answers = self._within_limits(n_answers if small else _FIRST_NUMBERS / n_draws)
+        self._answers = self._within_limits(n_answers if small else _FIRST_NUMBERS / n_draws / cost)
         self._quickest = math.inf
 
     def runs(self, n_rows: int, answers_per_row: int = 1) -> Iterator[slice]:

@@ -14,8 +14,9 @@ from finetti.errors import InputError
 from finetti.events import Events
 from finetti.progress import progress_bar
 from finetti.questions import asking
-from finetti.questions.asking import QUANTILES, chunks, log_conditional, naming_impossible
+from finetti.questions.asking import QUANTILES, log_conditional, naming_impossible
 from finetti.questions.axis import Axis
+from finetti.questions.pace import Pace
 from finetti.results.draws import Draws, Floats, Positions
 from finetti.results.quantile import Quantile, p_side
 from finetti.results.summary import Summary, summarise
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _CLOSENESS = 1e-6  # of an unrounded quantile's CDF to p, as a share of the smaller tail
 _SECANT_ROUNDS = 7  # after these, every other round halves the bracket
+_SEARCH_COST = 6  # probabilities that a search takes, roughly
 
 
 def quantile(
@@ -69,25 +71,24 @@ def quantile(
 
     summary = Summary.empty(shape, draws, levels, kept)
     with progress_bar(shape[0] * shape[1], "Answering", progress) as bar:
-        for xs in chunks(shape[1], shape[0] * len(draws)):
-            for ps in chunks(shape[0], (xs.stop - xs.start) * len(draws)):
-                search = Search(posterior, axis, shares[ps], conditions.rows(xs), threads)
-                with naming_impossible(posterior, conditions, xs):
-                    values = search.values()
-                    errors = search.batch_errors(values, draws)
-                out = summary.map(itemgetter((ps, xs)))
-                summarise(
-                    search.samples.reshape(*out.values.shape, -1),
-                    draws,
-                    levels,
-                    kept,
-                    values=values,
-                    errors=errors,
-                    discrete=axis.step > 0,
-                    threads=threads,
-                    out=out,
-                )
-                bar.update(len(values))
+        for ps, xs in Pace(summary.values.size, len(draws), _SEARCH_COST).tiles(*shape):
+            search = Search(posterior, axis, shares[ps], conditions.rows(xs), threads)
+            with naming_impossible(posterior, conditions, xs):
+                values = search.values()
+                errors = search.batch_errors(values, draws)
+            out = summary.map(itemgetter((ps, xs)))
+            summarise(
+                search.samples.reshape(*out.values.shape, -1),
+                draws,
+                levels,
+                kept,
+                values=values,
+                errors=errors,
+                discrete=axis.step > 0,
+                threads=threads,
+                out=out,
+            )
+            bar.update(len(values))
     return Quantile(
         summary=summary,
         sides=(p_side(shares), conditions.side),
