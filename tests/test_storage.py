@@ -173,6 +173,30 @@ def test_nonsense_with_valid_checksums_is_refused(path, change):
         ft.load(path)
 
 
+def test_a_level_too_large_for_a_float_is_refused(path):
+    def enlarge(header, _):
+        stored = json.loads(header["metadata"])
+        next(v for _, v, _ in stored["variates"] if "levels" in v)["levels"][0] = 10**400
+        header["metadata"] = json.dumps(stored)
+
+    with pytest.raises(ft.InputError, match="too large for a float"):
+        ft.Ordinal([0, 10**400])
+    rewrite(path, enlarge)
+    with pytest.raises(ft.InputError, match=r"damaged.*too large for a float"):
+        ft.load(path)
+
+
+@pytest.mark.parametrize("score", [None, np.nan])
+@pytest.mark.parametrize("knowledge", ["factor"], indirect=True)
+def test_a_score_of_sticks_that_is_no_number_is_refused(path, score):
+    def spoil(header, _):
+        next(c for c in header["coordinates"] if c["kind"] == "sticks")["scores"][0] = score
+
+    rewrite(path, spoil)
+    with pytest.raises(ft.InputError, match="damaged"):
+        ft.load(path)
+
+
 @pytest.mark.parametrize("value", [-1e27, -1e18, 1e-25, 1e27])
 def test_extreme_parameters_give_a_refusal_or_numbers(knowledge, path, value):
     whole = path.read_bytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
@@ -46,6 +47,10 @@ class _Levelled:
                 raise InputError(
                     f"The level {level!r} is blank, or not a text, finite number or truth value. "
                     "Leave it out if it stands for a gap, and otherwise write it as text."
+                )
+            if isinstance(level, int) and abs(level) > sys.float_info.max:
+                raise InputError(
+                    "A level is a whole number too large for a float. Write it as text."
                 )
             if level in seen:
                 raise InputError(f"The level {level!r} is listed twice. List each level once.")
