@@ -62,6 +62,18 @@ def test_a_difference_is_taken_draw_by_draw(p):
     assert not (p - p).values_accuracy.any()
 
 
+def test_one_minus_a_probability_is_its_complement(p):
+    direct = summarise(1 - p.samples, DRAWS, LEVELS)
+    for name in ("values", "values_accuracy", "quantiles", "quantiles_accuracy", "samples"):
+        assert getattr(1 - p, name) == pytest.approx(getattr(direct, name))
+    assert (1 - p).title == "difference of 1 vs Pr(species | island)"
+    assert (p / (1 - p)).values == pytest.approx(p.values / (1 - p.values))
+    with pytest.raises(InputError, match="density has no complement"):
+        1 - dataclasses.replace(p, densities=np.ones(3, int))
+    with pytest.raises(TypeError):
+        2 - p
+
+
 def test_a_ratio_divides_the_values_and_has_the_delta_methods_accuracy():
     rng = np.random.default_rng(1)
     x = {"repeat": range(400)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from finetti.errors import InputError
 from finetti.results.draws import Floats, Positions
-from finetti.results.result import Result
+from finetti.results.result import Contrast, Result
 from finetti.results.side import Side
 from finetti.results.summary import summarise
 from finetti.results.utility import ExpectedUtility, expected_utility
@@ -31,6 +32,17 @@ class Probability(Result):
     def y(self) -> pd.DataFrame:
         """The outcomes as asked."""
         return self.sides[0].table.copy()
+
+    def __rsub__(self, other: float) -> Contrast:
+        """`1 - p`: the probability that the outcome does not happen."""
+        if not (isinstance(other, Real) and other == 1):
+            return NotImplemented
+        if self.densities.any():
+            raise InputError("A density has no complement. Ask about an interval or a tail.")
+        zeros = self.summary.map(np.zeros_like)
+        ones = replace(zeros, values=zeros.values + 1, samples=zeros.samples + 1)
+        complement = replace(self, summary=ones) - self
+        return replace(complement, compared="1 vs probability", compared_notation=("1 vs Pr(", ")"))
 
     def average(self, weights: Any) -> Probability:
         """The weighted mean over the rows of x, draw by draw.
