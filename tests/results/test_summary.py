@@ -1,5 +1,7 @@
 """Accuracies against closed forms. Each row of an array is an independent repeat of a run."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy import signal, stats
@@ -94,7 +96,8 @@ def test_values_and_quantiles_are_numpys_for_any_layout(n_chains, length):
 def test_threads_and_thinning_change_no_figure():
     answers = autoregressive(0.5)[:150]
     whole = summarise(answers, DRAWS, LEVELS)
-    thin = summarise(answers, DRAWS, LEVELS, DRAWS.thinned(100), threads=2)
+    with ThreadPoolExecutor(2) as pool:
+        thin = summarise(answers, DRAWS, LEVELS, DRAWS.thinned(100), pool=pool)
     assert np.array_equal(thin.samples, answers[:, ::36])
     for name in ("values", "values_accuracy", "quantiles", "quantiles_accuracy"):
         assert np.array_equal(getattr(thin, name), getattr(whole, name))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, Any
@@ -71,7 +72,9 @@ def pr(
     kept = asking.draws_to_keep(draws, n_samples, math.prod(shape))
 
     summary, log_values = Summary.empty(shape, draws, levels, kept), np.empty(shape)
-    job = _Job(knowledge.posterior, outcomes, conditions, draws, summary, thread_count(threads))
+    threads = thread_count(threads)
+    pool = ThreadPoolExecutor(threads)  # one for all parts: new threads are slow to get going
+    job = _Job(knowledge.posterior, outcomes, conditions, draws, summary, threads, pool)
     if base_rates:
         rates = np.ones(len(outcomes)) if prior_y is True else prior_y
         densities: NDArray[np.integer] = np.zeros(len(outcomes), dtype=np.int64)
@@ -80,7 +83,7 @@ def pr(
         densities = job.densities()
         parts = job.plain(paired, densities)
 
-    with progress_bar(log_values.size, "Answering", progress) as bar:
+    with pool, progress_bar(log_values.size, "Answering", progress) as bar:
         for at, part_log_values in parts:
             log_values[at] = part_log_values
             bar.update(part_log_values.size)
@@ -148,6 +151,7 @@ class _Job:
     draws: Draws
     summary: Summary
     threads: int
+    pool: Executor
 
     def densities(self) -> NDArray[np.integer]:
         """The dimension of each row of y. A point that every condition fixes does not count."""
@@ -159,12 +163,13 @@ class _Job:
     def plain(self, paired: bool, densities: NDArray[np.integer]) -> Iterator[_Part]:
         pace, n_y = Pace(self.summary.values.size, len(self.draws)), len(self.y)
         tiles = ((at, at) for at in pace.runs(n_y)) if paired else pace.tiles(n_y, len(self.x))
-        ceilings = np.where(densities, np.inf, 0.0)  # rounding must not lift a probability above 1
         for ys, xs in tiles:
             y, x = self.y.rows(ys), self.x.rows(xs)
             with naming_impossible(self.posterior, self.x, xs):
                 logs = log_conditional(self.posterior, y, x, paired=paired, threads=self.threads)
-            np.minimum(logs.T, ceilings[ys], out=logs.T)
+            # Rounding must not lift a probability above 1.
+            if not densities[ys].all() and logs.max() > 0:
+                np.minimum(logs.T, np.where(densities[ys], np.inf, 0), out=logs.T)
             at = (ys,) if paired else (ys, xs)
             yield at, _log_means(logs, self._summarise(at, logs, logarithms=True).values)
 
@@ -210,9 +215,8 @@ class _Job:
 
     def _summarise(self, at: tuple[slice, ...], answers: Floats, **options: Any) -> Summary:
         out = self.summary.map(lambda array: array[at])
-        return summarise(
-            answers, self.draws, out.levels, out.kept, threads=self.threads, out=out, **options
-        )
+        pool = self.pool if self.threads > 1 else None
+        return summarise(answers, self.draws, out.levels, out.kept, pool=pool, out=out, **options)
 
 
 def _log_means(logs: Floats, means: Floats) -> Floats:

@@ -85,7 +85,6 @@ def quantile(
                 values=values,
                 errors=errors,
                 discrete=axis.step > 0,
-                threads=threads,
                 out=out,
             )
             bar.update(len(values))

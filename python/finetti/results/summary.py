@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 
 from finetti.results.draws import Draws, Floats, all_draws
 
-_BLOCK_NUMBERS = 2**17  # a block of answers stays in the cache through all the passes over it
+_BLOCK_NUMBERS = 2**18  # stays in the cache through all passes, and seldom waits for the GIL
 _ARRAYS = ("values", "values_accuracy", "quantiles", "quantiles_accuracy", "samples", "errors")
 
 
@@ -76,7 +76,7 @@ def summarise(
     errors: Floats | None = None,
     logarithms: bool = False,
     discrete: bool = False,
-    threads: int = 1,
+    pool: Executor | None = None,
     out: Summary | None = None,
 ) -> Summary:
     """Reduce `answers`, whose last axis runs over `draws`, keeping the samples `kept` (or all).
@@ -85,6 +85,7 @@ def summarise(
     `all_draws.batch_errors(...)` of the value's first-order change in each draw.
     With `logarithms`, the answers (not the values) come as logarithms.
     With `discrete`, each quantile is one of the answers rather than a point between two.
+    `pool` has threads to share the work.
     `out` is a part of a larger summary to write into, as from `whole.map(lambda a: a[rows])`.
     """
     kept = draws if kept is None else kept
@@ -114,9 +115,8 @@ def summarise(
 
     step = max(1, _BLOCK_NUMBERS // len(draws))
     blocks = [slice(start, start + step) for start in range(0, len(rows), step)]
-    if threads > 1 and len(blocks) > 2:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(reduce, blocks))
+    if pool is not None and len(blocks) > 2:
+        list(pool.map(reduce, blocks))
     else:
         for at in blocks:
             reduce(at)
