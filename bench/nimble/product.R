@@ -1,4 +1,4 @@
-# The product model of the Palmer penguins in NIMBLE: the baseline of versus_nimble.py.
+# The product model of the Palmer penguins in NIMBLE: the baseline of timing/nimble.py.
 #
 #   Rscript product.R FOLDER CHAINS SWEEPS WARM_UP THINNING SEED      (sweeps of each chain)
 #

@@ -21,7 +21,22 @@ inline double tail_slope(const Variate& variate, bool upper) {
 // The segment that holds a value: -1 before the first edge, and the last edge's index after it.
 template <class Edges>
 int segment_of(const Edges& edges, double value) {
-  return static_cast<int>(std::ranges::upper_bound(edges, value) - edges.begin()) - 1;
+  // Without branches, which the processor could not predict.
+  std::size_t last = 0;
+  for (std::size_t left = edges.size(); left > 1; left -= left / 2) {
+    last += (left / 2) * (edges[last + (left / 2)] <= value);
+  }
+  return static_cast<int>(last) - (value < edges[0]);
+}
+
+// Where a piece ends, which is the same in all draws.
+struct Segments {
+  int low = 0;
+  int high = 0;
+};
+
+inline Segments segments_of(const Variate& variate, Piece piece) {
+  return {segment_of(variate.knots, piece.low), segment_of(variate.knots, piece.high)};
 }
 
 template <class Scalar>
@@ -33,74 +48,83 @@ class Margin {
         cutpoints_(cutpoints),
         last_(static_cast<int>(knots_.size()) - 1) {}
 
-  [[nodiscard]] double to_latent(double value) const {
-    if (knots_.empty() || std::isinf(value)) return value;
-    const int b = segment_of(knots_, value);
-    if (is_tail(b)) return cutpoints_[end(b)] + ((value - knots_[end(b)]) * secant(b));
-    if (value == knots_[b]) return cutpoints_[b];
-    const auto [s, left, right] = slopes(b);
-    const double t = fraction(b, value);
-    return cutpoints_[b] + (rise(b) * t * ((s * t) + (left * (1 - t))) /
-                            (s + ((left + right - (2 * s)) * t * (1 - t))));
+  [[nodiscard]] Piece to_latent(Piece piece) const {
+    return knots_.empty() ? piece : to_latent(piece, segments_of(variate_, piece));
   }
 
-  [[nodiscard]] Piece to_latent(Piece piece) const {
-    const double low = to_latent(piece.low);
+  [[nodiscard, gnu::flatten]] Piece to_latent(Piece piece, Segments segments) const {
+    const Curve lower = curve(segments.low);
+    const double low = lower.at(piece.low);
     if (piece.is_point()) return {.low = low, .high = low};
-    const double high = to_latent(piece.high);
+    const double high =
+        (segments.high == segments.low ? lower : curve(segments.high)).at(piece.high);
     return {.low = low, .high = high > low ? high : std::nextafter(low, infinity)};
   }
 
-  [[nodiscard]] double slope(double value) const {
-    const int b = segment_of(knots_, value);
-    if (is_tail(b)) return secant(b);
-    const auto [s, left, right] = slopes(b);
-    const double t = fraction(b, value);
-    const double ratio = s / (s + ((left + right - (2 * s)) * t * (1 - t)));
-    return ratio * ratio * ((right * t * t) + (2 * s * t * (1 - t)) + (left * (1 - t) * (1 - t)));
+  [[nodiscard]] double slope(double value, int segment) const {
+    return curve(segment).slope(value);
   }
 
-  [[nodiscard]] double from_latent(double z) const {
-    if (knots_.empty()) return z;
-    const int b = segment_of(cutpoints_, z);
-    if (is_tail(b)) return knots_[end(b)] + ((z - cutpoints_[end(b)]) / secant(b));
-    const auto [s, left, right] = slopes(b);
-    const double share = (z - cutpoints_[b]) / rise(b);
-    const double bend = share * (left + right - (2 * s));
-    const double linear = left - bend;
-    const double discriminant = (linear * linear) + (4 * (s - left + bend) * s * share);
-    const double t = 2 * s * share / (linear + std::sqrt(std::max(0.0, discriminant)));
-    return knots_[b] + (t * (knots_[b + 1] - knots_[b]));
+  [[nodiscard, gnu::flatten]] double from_latent(double z) const {
+    return knots_.empty() ? z : curve(segment_of(cutpoints_, z)).inverse(z);
   }
 
  private:
-  struct Slopes {
-    double secant, left, right;
+  // The map on one segment, with its mean slope and those at its ends. A tail has no width.
+  struct Curve {
+    double knot, cutpoint, width, secant, left, right;
+
+    [[nodiscard]] double at(double value) const {
+      const double x = value - knot;
+      if (width == 0) return cutpoint + (x * secant);
+      const double rest = width - x;
+      return cutpoint + (width * secant * x * ((secant * x) + (left * rest)) / divisor(x, rest));
+    }
+
+    [[nodiscard]] double slope(double value) const {
+      if (width == 0) return secant;
+      const double x = value - knot;
+      const double rest = width - x;
+      const double ratio = secant * width / divisor(x, rest);
+      return ratio * ratio * ((right * x * x) + (2 * secant * x * rest) + (left * rest * rest));
+    }
+
+    [[nodiscard]] double inverse(double z) const {
+      const double x = (z - cutpoint) / secant;
+      if (width == 0) return knot + x;
+      const double bend = x * (left + right - (2 * secant));
+      const double linear = (left * width) - bend;
+      const double discriminant =
+          (linear * linear) + (4 * ((secant * width) - linear) * secant * x);
+      return knot + (2 * secant * x * width / (linear + std::sqrt(std::max(0.0, discriminant))));
+    }
+
+    [[nodiscard]] double divisor(double x, double rest) const {
+      return (secant * ((x * x) + (rest * rest))) + ((left + right) * x * rest);
+    }
   };
 
   [[nodiscard]] bool is_tail(int b) const { return b < 0 || b == last_; }
-  [[nodiscard]] int end(int tail) const { return tail < 0 ? 0 : last_; }
-  [[nodiscard]] double rise(int b) const {
-    return std::max(1e-30, static_cast<double>(cutpoints_[b + 1]) - cutpoints_[b]);
-  }
-  [[nodiscard]] double fraction(int b, double value) const {
-    return (value - knots_[b]) / (knots_[b + 1] - knots_[b]);
-  }
   [[nodiscard]] double secant(int b) const {
-    return is_tail(b) ? tail_slope(variate_, b == last_) : rise(b) / (knots_[b + 1] - knots_[b]);
+    if (is_tail(b)) return tail_slope(variate_, b == last_);
+    const double rise = static_cast<double>(cutpoints_[b + 1]) - cutpoints_[b];
+    return std::max(1e-30, rise) / (knots_[b + 1] - knots_[b]);
   }
 
-  // A heap says nothing about the density beside it, so the slope may jump there.
-  [[nodiscard]] Slopes slopes(int b) const {
+  [[nodiscard]] Curve curve(int b) const {
     const double own = secant(b);
+    const int start = std::max(b, 0);
+    if (is_tail(b)) return {knots_[start], cutpoints_[start], 0, own, own, own};
     const auto towards = [&](int neighbour) {
-      if (is_tail(neighbour)) return secant(neighbour);
+      const double other = secant(neighbour);
+      if (is_tail(neighbour)) return other;
+      // A heap says nothing about the density beside it, so the slope may jump there.
       if (variate_.heaps[b] || variate_.heaps[neighbour]) return own;
       // The plain mean leaves no dips at the knots on average; the limit serves the edge of a gap.
-      const double other = secant(neighbour);
       return std::min(0.5 * (own + other), 2 * std::min(own, other));
     };
-    return {.secant = own, .left = towards(b - 1), .right = towards(b + 1)};
+    return {knots_[b], cutpoints_[b],  knots_[b + 1] - knots_[b],
+            own,       towards(b - 1), towards(b + 1)};
   }
 
   const Variate& variate_;

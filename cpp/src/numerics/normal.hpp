@@ -14,7 +14,7 @@ inline constexpr double peak_density = 0.3989422804014327;
 inline constexpr double log_peak_density = -0.9189385332046728;
 
 // Pr(Z > z) exp(z^2 / 2) for z >= 0. The polynomials are least-squares fits to erfcx at Chebyshev
-// nodes, with relative errors of 2e-14 and 8e-7.
+// nodes, with relative errors of 2e-14 and 8e-8.
 [[gnu::always_inline]] inline Doubles scaled_tail(Doubles z) {
   static constexpr std::array fit{
       0.7552851304157403,      -0.6078966419720297,     0.387137400744339,
@@ -29,9 +29,9 @@ inline constexpr double log_peak_density = -0.9189385332046728;
 }
 
 [[gnu::always_inline]] inline Floats scaled_tail(Floats z) {
-  static constexpr std::array fit{0.75528472F,    -0.60789250F,  0.38715177F,
-                                  -0.18658693F,   0.060320453F,  -0.0072744750F,
-                                  -0.0033522356F, 0.0012259143F, 6.5835744e-05F};
+  static constexpr std::array fit{0.755285144F,    -0.607896388F,   0.387137622F,    -0.186526924F,
+                                  0.0603949577F,   -0.00751137501F, -0.00347560784F, 0.00156255206F,
+                                  0.000129039428F, -0.00015674012F};
   const Floats inverse = 1.0F / (z + 4.0F);
   return simd::polynomial(1.0F - (8.0F * inverse), fit) * inverse;
 }
@@ -52,27 +52,35 @@ inline Floats tail_quantile(Floats t) {
   return negative ? -z : z;
 }
 
+// Squares of standard scores up to this can be summed without overflow.
+template <simd::Pack P>
+[[gnu::always_inline]] inline P bounded(P z) {
+  const P limit = simd::all(static_cast<simd::Scalar<P>>(simd::parts<P> == 2 ? 1e15 : 1e150));
+  return simd::clamp(z, -limit, limit);
+}
+
 // A standard interval, mirrored if need be so that its middle is not negative.
 // Densities and tails are in units of exp(-reference^2 / 2).
 template <simd::Pack P>
 struct Mirrored {
   using T = simd::Scalar<P>;
   P sign, near, far, reference;
-  P near_density, far_density;  // times sqrt(2 pi)
-  P near_tail, far_tail;
+  P near_density, far_density{};  // times sqrt(2 pi)
+  P near_tail, far_tail{};
 
-  [[gnu::always_inline]] Mirrored(P low, P high) {
-    const P limit = simd::all(static_cast<T>(std::is_same_v<T, float> ? 1e15 : 1e150));
-    low = simd::clamp(low, -limit, limit);
-    high = simd::clamp(high, -limit, limit);
+  // `one_sided` promises that one end is infinite, which halves the work.
+  [[gnu::always_inline]] Mirrored(P low, P high, bool one_sided = false) {
+    low = bounded(low);
+    high = bounded(high);
     sign = low + high < 0 ? simd::all(T{-1}) : simd::all(T{1});
     near = simd::max(low, -high);
     far = simd::max(high, -low);
     reference = simd::max(near, P{});
     near_density = simd::exp(T{0.5} * (reference - near) * (reference + near));
-    far_density = simd::exp(T{0.5} * (reference - far) * (reference + far));
     const P beyond = scaled_tail(simd::abs(near)) * near_density;
     near_tail = near < 0 ? T{1} - beyond : beyond;
+    if (one_sided) return;
+    far_density = simd::exp(T{0.5} * (reference - far) * (reference + far));
     far_tail = scaled_tail(far) * far_density;
   }
 };
@@ -93,40 +101,66 @@ struct TruncatedQuantile {
 };
 
 // A standard normal confined to a piece. For a point, the mass is the density.
+template <simd::Pack P>
 struct Truncated {
-  Doubles log_mass;
-  Doubles mean;
-  Doubles variance;
+  P log_mass, mean, variance;
 };
 
 // The width comes on its own, since high - low has lost its digits where it is small.
-[[gnu::always_inline]] inline Truncated truncate(Doubles low, Doubles high, Doubles width) {
-  const Mirrored<Doubles> m(low, high);
-  const Doubles middle = 0.5 * (m.near + m.far);
-  // Where the two tails would cancel, the series about the middle is exact to rounding.
-  const auto narrow = width * (1.0 + middle) < 2e-3;
-  const Doubles twelfth = width * width * (1.0 / 12);
-  const Doubles series = peak_density * width * (1.0 + (0.5 * twelfth * ((middle * middle) - 1.0)));
-  const Doubles mass = simd::max(narrow ? series : m.near_tail - m.far_tail, simd::all(1e-300));
-  const Doubles pivot = narrow ? middle : m.reference;
-  const Doubles per_mass = peak_density / mass;
-  const Doubles mean = simd::clamp((m.near_density - m.far_density) * per_mass, m.near, m.far);
-  const Doubles second = 1.0 + (((m.near * m.near_density) - (m.far * m.far_density)) * per_mass);
-  return {.log_mass = simd::log(mass) - (0.5 * pivot * pivot),
-          .mean = m.sign * (narrow ? middle : mean),
-          .variance =
-              narrow ? twelfth : simd::clamp(second - (mean * mean), Doubles{}, simd::all(1.0))};
+template <simd::Pack P>
+[[gnu::always_inline]] inline Truncated<P> truncate(P low, P high, P width,
+                                                    bool one_sided = false) {
+  using T = simd::Scalar<P>;
+  constexpr bool single = std::is_same_v<T, float>;
+  constexpr auto peak = static_cast<T>(peak_density);
+  const P least = simd::all(std::numeric_limits<T>::min());
+
+  // Where the two tails would cancel, series about the middle are exact to rounding.
+  constexpr auto widest = static_cast<T>(single ? 0.35 : 0.02);
+  const P middle = T{0.5} * (bounded(low) + bounded(high));
+  const P reach = width * (1 + simd::abs(middle));
+  const P a = width * width;
+  const P b = a * middle * middle;
+  const P series =
+      peak * width *
+      (1 + ((b - a) * (T{1} / 24)) + (((b * (b - (6 * a))) + (3 * a * a)) * (T{1} / 1920)));
+  const P twelfth = a * (T{1} / 12);
+  const P series_mean = middle * (1 - (twelfth * (1 - ((b + (2 * a)) * (T{1} / 60)))));
+  const P series_variance = twelfth * (1 - (((3 * b) + (2 * a)) * (T{1} / 60)));
+  if (!one_sided && simd::largest(reach) < widest) {
+    return {simd::log(simd::max(series, least)) - (T{0.5} * middle * middle), series_mean,
+            series_variance};
+  }
+
+  const auto narrow = reach < widest;
+  const Mirrored<P> m(low, high, one_sided);
+  const P mass = narrow ? series : m.near_tail - m.far_tail;
+  const P pivot = narrow ? middle : m.reference;
+  const P per_mass = peak / simd::max(mass, simd::all(static_cast<T>(single ? 1e-20 : 1e-155)));
+  const P mean = simd::clamp((m.near_density - m.far_density) * per_mass, m.near, m.far);
+  const P second = 1 + (((m.near * m.near_density) - (m.far * m.far_density)) * per_mass);
+  // Far out, the variance loses its digits, but it cannot exceed this.
+  const P most = simd::min((mean - m.near) * (mean - m.near), simd::all(T{1}));
+  return {.log_mass = simd::log(simd::max(mass, least)) - (T{0.5} * pivot * pivot),
+          .mean = narrow ? series_mean : m.sign * mean,
+          .variance = narrow ? series_variance : simd::clamp(second - (mean * mean), P{}, most)};
 }
 
 // N(mean, 1 / precision^2) confined to a piece, with the moments in standard units.
-[[gnu::always_inline]] inline Truncated truncate(Piece piece, Doubles mean, Doubles precision) {
-  const Doubles low = (piece.low - mean) * precision;
+template <simd::Pack P>
+[[gnu::always_inline]] inline Truncated<P> truncate(Piece piece, P mean, P precision) {
+  using T = simd::Scalar<P>;
+  const P low = (static_cast<T>(piece.low) - mean) * precision;
   if (piece.is_point()) {
-    return {.log_mass = log_peak_density + simd::log(precision) - (0.5 * low * low),
-            .mean = low,
-            .variance = Doubles{}};
+    const P z = bounded(low);
+    return {.log_mass = static_cast<T>(log_peak_density) + simd::log(precision) - (T{0.5} * z * z),
+            .mean = z,
+            .variance = P{}};
   }
-  return truncate(low, (piece.high - mean) * precision, (piece.high - piece.low) * precision);
+  const double width = piece.high - piece.low;
+  return truncate(low, (static_cast<T>(piece.high) - mean) * precision,
+                  static_cast<T>(width) * precision,
+                  std::isinf(piece.low) || std::isinf(piece.high));
 }
 
 inline double log_mass(Piece piece, double mean, double deviation) {

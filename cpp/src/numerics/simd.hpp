@@ -11,6 +11,7 @@
 #include <numbers>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace finetti::simd {
 
@@ -30,6 +31,12 @@ using FloatBits = std::uint32_t __attribute__((vector_size(sizeof(Floats))));
 using DoubleBits = std::uint64_t __attribute__((vector_size(sizeof(Doubles))));
 template <Pack P>
 using BitsOf = std::conditional_t<std::is_same_v<P, Floats>, FloatBits, DoubleBits>;
+
+template <Pack P>
+inline constexpr int lanes = sizeof(P) / sizeof(Scalar<P>);
+// How many packs of doubles hold one pack.
+template <Pack P>
+inline constexpr int parts = lanes<P> / double_lanes;
 
 constexpr int packs_for(int count, int lanes) { return (count + lanes - 1) / lanes; }
 constexpr int padded(int count) { return packs_for(count, float_lanes) * float_lanes; }
@@ -63,15 +70,33 @@ inline Doubles load_doubles(const float* from) {
   return __builtin_convertvector(half, Doubles);
 }
 
-inline Floats load_floats(const double* from) {
-  Floats pack{};
-  for (int i = 0; i < float_lanes; ++i) pack[i] = static_cast<float>(from[i]);
-  return pack;
-}
+inline HalfFloats rounded(Doubles pack) { return __builtin_convertvector(pack, HalfFloats); }
 
 inline void store_floats(float* to, Doubles pack) {
-  const HalfFloats half = __builtin_convertvector(pack, HalfFloats);
+  const HalfFloats half = rounded(pack);
   std::memcpy(to, &half, sizeof half);
+}
+
+// One pack from `parts<P>` packs of doubles.
+template <Pack P>
+P joined(const Doubles* from) {
+  if constexpr (std::is_same_v<P, Doubles>) {
+    return *from;
+  } else {
+    return [&]<int... lane>(std::integer_sequence<int, lane...>) {
+      return __builtin_shufflevector(rounded(from[0]), rounded(from[1]), lane...);
+    }(std::make_integer_sequence<int, float_lanes>{});
+  }
+}
+
+inline std::array<Doubles, 1> widened(Doubles pack) { return {pack}; }
+inline std::array<Doubles, 2> widened(Floats pack) {
+  const auto halves = std::bit_cast<std::array<HalfFloats, 2>>(pack);
+  return {__builtin_convertvector(halves[0], Doubles), __builtin_convertvector(halves[1], Doubles)};
+}
+
+inline Floats load_floats(const double* from) {
+  return joined<Floats>(std::array{load(from), load(from + double_lanes)}.data());
 }
 
 template <Pack P>
@@ -170,14 +195,25 @@ template <Pack P>
   return (doublings * std::numbers::ln2_v<T>)+(ratio * polynomial(ratio * ratio, atanh_series));
 }
 
+template <Pack P = Doubles>
+P peaks_of(std::type_identity_t<std::span<const P>> packs) {
+  P peaks = all(std::numeric_limits<Scalar<P>>::lowest());
+  for (const P pack : packs) peaks = max(peaks, pack);
+  return peaks;
+}
+
+template <Pack P>
+P sum_exp(std::type_identity_t<std::span<const P>> packs, P peaks) {
+  P total{};
+  for (const P pack : packs) total += exp(pack - peaks);
+  return total;
+}
+
 // log(sum(exp(x))) over all lanes of all packs.
-inline double log_sum_exp(std::span<const Doubles> packs) {
-  Doubles peaks = all(std::numeric_limits<double>::lowest());
-  for (const Doubles pack : packs) peaks = max(peaks, pack);
-  const double peak = largest(peaks);
-  Doubles total{};
-  for (const Doubles pack : packs) total += exp(pack - peak);
-  return peak + std::log(sum(total));
+template <Pack P = Doubles>
+Scalar<P> log_sum_exp(std::type_identity_t<std::span<const P>> packs) {
+  const Scalar<P> peak = largest(peaks_of<P>(packs));
+  return peak + std::log(sum(sum_exp(packs, all(peak))));
 }
 
 // log(exp(a) + exp(b)), lane by lane.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <type_traits>
 #include <vector>
 
 #include "cells.hpp"
@@ -12,42 +14,52 @@ namespace finetti {
 
 using simd::Doubles;
 
-template <class Scalar>
+// The factor model's integrals are worked in single precision, like its stored parameters.
+template <int factors>
+using PackFor = std::conditional_t<factors == 0, Doubles, simd::Floats>;
+
+template <int factors>
 class DrawView {
  public:
+  using Pack = PackFor<factors>;
+  using Scalar = simd::Scalar<Pack>;
+  static constexpr int lanes = simd::lanes<Pack>;
+
+  // One latent coordinate in a pack of components.
+  struct Terms {
+    Pack mean, noise_variance;
+    std::array<Pack, factors> loadings;
+  };
+
   explicit DrawView(const Posterior& posterior)
       : posterior_(posterior),
         data_(std::get<std::span<const Scalar>>(posterior.components).data()),
-        stride_(posterior.first.back()) {}
+        stride_(posterior.first.back()),
+        copied_draws_(posterior.model.coordinates(), -1) {
+    for (int v = 0; v < model().size(); ++v) {
+      if (factors == 0 || model().variates()[v].kind == Kind::categorical)
+        independent_.push_back(v);
+    }
+  }
 
   void select(int draw) {
     draw_ = draw;
     first_ = posterior_.first[draw];
     components_ = static_cast<int>(posterior_.first[draw + 1] - first_);
+    terms_.resize(std::max(terms_.size(), packs() * copied_draws_.size()));
   }
 
   [[nodiscard]] const Model& model() const { return posterior_.model; }
   [[nodiscard]] int draw() const { return draw_; }
-  [[nodiscard]] int packs() const { return simd::packs_for(components_, simd::double_lanes); }
+  [[nodiscard]] int packs() const { return simd::packs_for(components_, lanes); }
 
   [[nodiscard]] double value(int parameter, int component) const {
     return data_[(parameter * stride_) + first_ + component];
   }
 
-  // Spare lanes hold other components, so that their arithmetic stays finite.
-  [[nodiscard, gnu::always_inline]] Doubles pack(int parameter, int pack) const {
-    const int k = pack * simd::double_lanes;
-    if (first_ + k + simd::double_lanes <= stride_) [[likely]] {
-      return simd::load_doubles(data_ + (parameter * stride_) + first_ + k);
-    }
-    return last_pack(parameter, k);
-  }
-
-  [[nodiscard]] Doubles log_weights(int pack) const {
-    Doubles index{};
-    for (int i = 0; i < simd::double_lanes; ++i) index[i] = i;
-    const double left = components_ - (pack * simd::double_lanes);
-    return index < left ? this->pack(Model::log_weight, pack) : simd::all(-infinity);
+  [[nodiscard]] const Terms& terms(int coordinate, int pack) const {
+    if (copied_draws_[coordinate] != draw_) copy_terms(coordinate);
+    return terms_[(pack * copied_draws_.size()) + coordinate];
   }
 
   [[nodiscard]] Margin<float> margin(const Variate& variate) const {
@@ -56,86 +68,75 @@ class DrawView {
     return {variate, posterior_.cutpoints.subspan(start, variate.knots.size())};
   }
 
+  void get_log_weights(std::vector<Doubles>& logs) const {
+    logs.clear();
+    Doubles index{};
+    for (int i = 0; i < simd::double_lanes; ++i) index[i] = i;
+    for (int k = 0; k < packs() * lanes; k += simd::double_lanes) {
+      const double left = components_ - k;
+      logs.push_back(index < left ? doubles(Model::log_weight, k) : simd::all(-infinity));
+    }
+  }
+
+  // Adds the log probabilities of a row's cells that are independent within a component.
+  void add_independent_cells(const Events& events, int row, std::span<Doubles> logs) const {
+    for (const int v : independent_) {
+      const Variate& variate = model().variates()[v];
+      const int code = events.columns[v].code(row);
+      for (int k = 0; k < components_ && code != anything; k += simd::double_lanes) {
+        logs[k / simd::double_lanes] += log_cell_probability(variate, events.columns[v].cell(code),
+                                                             [&](int p) { return doubles(p, k); });
+      }
+    }
+  }
+
  private:
-  [[nodiscard, gnu::cold, gnu::noinline]] Doubles last_pack(int parameter, int k) const {
-    Doubles last{};
-    for (int i = 0; i < simd::double_lanes; ++i) {
-      last[i] = value(parameter, std::min(k + i, components_ - 1));
+  // From component k on. Spare lanes hold other components, so that their arithmetic stays finite.
+  [[nodiscard, gnu::always_inline]] Pack pack(int parameter, int k) const {
+    if (first_ + k + lanes > stride_) [[unlikely]]
+      return last_pack(parameter, k);
+    return simd::load(data_ + (parameter * stride_) + first_ + k);
+  }
+
+  [[nodiscard, gnu::cold, gnu::noinline]] Pack last_pack(int parameter, int k) const {
+    Pack last{};
+    for (int i = 0; i < lanes; ++i) {
+      last[i] = static_cast<Scalar>(value(parameter, std::min(k + i, components_ - 1)));
     }
     return last;
+  }
+
+  [[nodiscard]] Doubles doubles(int parameter, int k) const {
+    return simd::widened(pack(parameter, k))[0];
+  }
+
+  // The draw's parameters lie far apart, in lines that would evict one another from the cache.
+  [[gnu::noinline]] void copy_terms(int c) const {
+    copied_draws_[c] = draw_;
+    const Pack limit = simd::all(static_cast<Scalar>(factors == 0 ? 1e150 : 1e6));
+    for (int k = 0; k < components_; k += lanes) {
+      const auto read = [&](int p) { return simd::clamp(pack(p, k), -limit, limit); };
+      Terms& terms = terms_[(k / lanes * copied_draws_.size()) + c];
+      terms.mean = read(model().mean(c));
+      Pack least = 1 / (limit * limit);  // less noise would drown in the rounding of the factors
+      for (int i = 0; i < factors; ++i) {
+        terms.loadings[i] = read(model().loading(c, i));
+        least += static_cast<Scalar>(2e-6) * terms.loadings[i] * terms.loadings[i];
+      }
+      const Pack deviation = read(model().deviation(c));
+      terms.noise_variance = simd::max(deviation * deviation, least);
+    }
   }
 
   const Posterior& posterior_;
   const Scalar* data_;
   std::int64_t stride_;
+  std::vector<int> independent_;  // variates
   std::int64_t first_ = 0;
   int draw_ = -1;
   int components_ = 0;
-};
-
-// The cells of the variates that are independent within a component.
-// Each distinct cell is worked out once per draw, so a row costs only additions.
-template <class Scalar>
-class IndependentCells {
- public:
-  IndependentCells(const Posterior& posterior, const Events& events) {
-    for (int d = 0; d < posterior.draws(); ++d) {
-      const auto components = static_cast<int>(posterior.first[d + 1] - posterior.first[d]);
-      stride_ = std::max<std::size_t>(stride_, simd::packs_for(components, simd::double_lanes));
-    }
-    for (int v = 0; v < posterior.model.size(); ++v) {
-      const Variate& variate = posterior.model.variates()[v];
-      const Column& column = events.columns[v];
-      const bool latent = posterior.model.factors() > 0 && variate.kind != Kind::categorical;
-      if (latent || column.codes.empty()) continue;
-      caches_.push_back({.variate = &variate, .column = &column, .first_slot = keys_.size()});
-      keys_.resize(keys_.size() + std::min(column.cells(), most_slots), -1);
-    }
-    values_.resize(keys_.size() * stride_);
-    found_.resize(caches_.size());
-  }
-
-  // sums = start + the row's log probability in each component.
-  void add(const DrawView<Scalar>& view, int row, const Doubles* start, Doubles* sums) {
-    int count = 0;
-    for (const Cache& cache : caches_) {
-      const int code = cache.column->codes[row];
-      if (code == anything) continue;
-      const std::size_t slot = cache.first_slot + (code & (most_slots - 1));
-      const std::int64_t key = (std::int64_t{view.draw()} << 32) + code;
-      if (keys_[slot] != key) {
-        keys_[slot] = key;
-        fill(view, cache, code, &values_[slot * stride_]);
-      }
-      found_[count++] = &values_[slot * stride_];
-    }
-    for (int pack = 0, packs = view.packs(); pack < packs; ++pack) {
-      Doubles sum = start[pack];
-      for (int i = 0; i < count; ++i) sum += found_[i][pack];
-      sums[pack] = sum;
-    }
-  }
-
- private:
-  struct Cache {
-    const Variate* variate;
-    const Column* column;
-    std::size_t first_slot;
-  };
-  static constexpr int most_slots = 1024;
-
-  static void fill(const DrawView<Scalar>& view, const Cache& cache, int code, Doubles* values) {
-    for (int pack = 0; pack < view.packs(); ++pack) {
-      values[pack] = log_cell_probability(*cache.variate, cache.column->cell(code),
-                                          [&](int p) { return view.pack(p, pack); });
-    }
-  }
-
-  std::size_t stride_ = 0;
-  std::vector<Cache> caches_;
-  std::vector<std::int64_t> keys_;
-  std::vector<Doubles> values_;
-  std::vector<const Doubles*> found_;
+  mutable std::vector<int> copied_draws_;  // per coordinate
+  mutable std::vector<Terms> terms_;       // packs by coordinates
 };
 
 }  // namespace finetti

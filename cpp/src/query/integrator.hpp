@@ -9,79 +9,32 @@
 #include <array>
 #include <vector>
 
-#include "query/draw_view.hpp"
+#include "query/belief.hpp"
 #include "query/plan.hpp"
 
 namespace finetti {
 
 template <int factors>
-struct Belief {
-  static constexpr int at(int i, int j) {
-    return i > j ? (i * (i + 1) / 2) + j : (j * (j + 1) / 2) + i;
-  }
-
-  static Belief prior(int pack, Doubles log_weight) {
-    Belief belief{
-        .log_weight = log_weight, .mean = {}, .covariance = {}, .pack = pack, .splits = 1};
-    for (int i = 0; i < factors; ++i) belief.covariance[at(i, i)] = simd::all(1.0);
-    return belief;
-  }
-
-  Doubles log_weight;
-  std::array<Doubles, factors> mean;
-  std::array<Doubles, factors*(factors + 1) / 2> covariance;
-  int pack;
-  int splits;  // the product of the slices that led to it
-};
-
-// What a belief says about one coordinate.
-template <int factors>
-struct Forecast {
-  template <class View>
-  Forecast(const Belief<factors>& belief, const View& view, int coordinate)
-      : mean(view.pack(view.model().mean(coordinate), belief.pack)),
-        noise(view.pack(view.model().deviation(coordinate), belief.pack)) {
-    std::array<Doubles, factors> loadings;
-    for (int i = 0; i < factors; ++i) {
-      loadings[i] = view.pack(view.model().loading(coordinate, i), belief.pack);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < factors; ++i) {
-      Doubles sum{};
-#pragma GCC unroll 16
-      for (int j = 0; j < factors; ++j) {
-        sum += belief.covariance[Belief<factors>::at(i, j)] * loadings[j];
-      }
-      covariance[i] = sum;
-      mean += loadings[i] * belief.mean[i];
-      shared_variance += loadings[i] * sum;
-    }
-    shared_variance = simd::max(shared_variance, Doubles{});
-    precision = 1.0 / simd::sqrt(shared_variance + (noise * noise));
-  }
-
-  Doubles mean;
-  Doubles noise;
-  Doubles shared_variance{};
-  Doubles precision;
-  std::array<Doubles, factors> covariance;  // with the factors
-};
-
-template <int factors>
 class Integrator {
  public:
-  using View = DrawView<float>;
+  using Floats = simd::Floats;
+  using View = DrawView<factors>;
 
   // Maps the plan's pieces through this draw's margins, and returns the points' log Jacobian.
   double prepare(const View& view, const Plan& plan) {
     view_ = &view;
     plan_ = &plan;
-    pieces_.clear();
+    pieces_.resize(plan.steps.size());
     double log_jacobian = 0;
-    for (const Step& step : plan.steps) {
-      const auto margin = view.margin(view.model().variates()[step.variate]);
-      pieces_.push_back(margin.to_latent(step.piece));
-      if (step.piece.is_point()) log_jacobian += std::log(margin.slope(step.piece.low));
+    for (std::size_t s = 0; s < pieces_.size(); ++s) {
+      const Step& step = plan.steps[s];
+      const Variate& variate = view.model().variates()[step.variate];
+      pieces_[s] = step.piece;
+      if (variate.kind == Kind::sticks) continue;
+      const auto margin = view.margin(variate);
+      pieces_[s] = margin.to_latent(step.piece, step.segments);
+      if (!step.piece.is_point()) continue;
+      log_jacobian += std::log(margin.slope(step.piece.low, step.segments.low));
     }
     return log_jacobian;
   }
@@ -89,142 +42,166 @@ class Integrator {
   // The beliefs that the planned event leaves of each pack's prior, weighted by its probability.
   // A first pass without slices finds the components that matter, and only their packs are redone.
   void condition(std::span<const Doubles> log_weights, std::vector<Belief<factors>>& beliefs) {
-    const auto packs = static_cast<int>(log_weights.size());
+    const int packs = view_->packs();
+    const auto descend_from_prior = [&](int pack) {
+      Belief<factors> belief(pack, simd::joined<Floats>(&log_weights[2 * pack]));
+      descend(belief, plan_->start);
+    };
     beliefs_ = &beliefs;
     terms_ = nullptr;
-    heeded_ = Doubles{};
+    heeded_ = Floats{};
     signals_.clear();
-    rough_.assign(packs, simd::all(-infinity));
+    rough_.assign(packs, simd::all(std::numeric_limits<float>::lowest()));
     for (int pack = 0; pack < packs; ++pack) {
       const std::size_t first = beliefs.size();
-      strongest_ = Doubles{};
-      descend(Belief<factors>::prior(pack, log_weights[pack]), plan_->start);
+      strongest_ = Floats{};
+      descend_from_prior(pack);
       signals_.push_back(strongest_);
       for (std::size_t i = first; i < beliefs.size(); ++i) {
         rough_[pack] = simd::max(rough_[pack], beliefs[i].log_weight);
       }
     }
-    const double log_total = simd::log_sum_exp(rough_);
+    const float log_total = simd::log_sum_exp<Floats>(rough_);
     for (int pack = 0; pack < packs; ++pack) {
       heed(rough_[pack] - log_total);
       if (slices_for(signals_[pack], plan_->slicing.most_in_a_step) == 1) continue;
       for (Belief<factors>& belief : beliefs) {
         if (belief.pack == pack) belief.splits = 0;
       }
-      descend(Belief<factors>::prior(pack, log_weights[pack]), plan_->start);
+      descend_from_prior(pack);
     }
     std::erase_if(beliefs, [](const Belief<factors>& belief) { return belief.splits == 0; });
   }
 
-  // Appends log terms that sum to the belief's weight times the event's probability.
-  void integrate(const Belief<factors>& belief, std::vector<Doubles>& terms) {
+  // Appends log terms, two packs at a time, that sum to the event's probability under the belief.
+  void integrate(Belief<factors> belief, Floats log_weight, std::vector<Doubles>& terms) {
     terms_ = &terms;
-    heed(belief.log_weight, belief.splits);
-    if (plan_->start == no_step) terms.push_back(belief.log_weight);
+    heed(log_weight, belief.splits);
+    belief.log_weight = Floats{};
+    if (plan_->start == no_step) terms.insert(terms.end(), 2, Doubles{});
     if (plan_->start != no_step) descend(belief, plan_->start);
   }
 
  private:
-  void descend(const Belief<factors>& belief, int first) {
-    if (first == no_step) {
-      beliefs_->push_back(belief);
-      return;
+  using Truncated = normal::Truncated<Floats>;
+
+  // Takes the belief along every path from step s.
+  void descend(Belief<factors>& belief, int s) {
+    while (s != no_step) {
+      const Forecast<factors> forecast(belief, *view_, plan_->steps[s].coordinate);
+      if (plan_->steps[s].alternative != no_step) s = branch(belief, forecast, s);
+      if (!take(belief, forecast, s)) return;
+      s = plan_->steps[s].next;
     }
-    const Forecast<factors> forecast(belief, *view_, plan_->steps[first].coordinate);
-    for (int s = first; s != no_step; s = plan_->steps[s].alternative) {
-      const int next = plan_->steps[s].next;
-      if (next == no_step && terms_ != nullptr) {
-        terms_->push_back(belief.log_weight +
-                          normal::truncate(pieces_[s], forecast.mean, forecast.precision).log_mass);
-      } else {
-        take(belief, forecast, pieces_[s], next);
-      }
-    }
+    beliefs_->push_back(belief);
   }
 
-  void take(const Belief<factors>& belief, const Forecast<factors>& forecast, Piece piece,
-            int next) {
-    const normal::Truncated whole = normal::truncate(piece, forecast.mean, forecast.precision);
-    const Doubles signal = signal_of(forecast, whole);
+  // Follows all of a step's alternatives but the last, which it returns.
+  // The forecast is a copy, so that the caller's can stay in registers.
+  [[gnu::noinline]] int branch(const Belief<factors>& belief, Forecast<factors> forecast, int s) {
+    for (; plan_->steps[s].alternative != no_step; s = plan_->steps[s].alternative) {
+      Belief<factors> other = belief;
+      if (take(other, forecast, s)) descend(other, plan_->steps[s].next);
+    }
+    return s;
+  }
+
+  // Returns whether the belief is to go on, rather than ended or carried on by its slices.
+  [[gnu::always_inline]] bool take(Belief<factors>& belief, const Forecast<factors>& forecast,
+                                   int s) {
+    if (plan_->steps[s].next == no_step && terms_ != nullptr) {
+      add_terms(belief.log_weight, pieces_[s], forecast.mean, forecast.precision);
+      return false;
+    }
+    const Truncated whole = normal::truncate(pieces_[s], forecast.mean, forecast.precision);
+    // The variance that an interval leaves to the factors, over that of the noise.
+    const Floats signal = whole.variance < plan_->slicing.most_variance
+                              ? whole.variance * forecast.shared_variance / forecast.noise_variance
+                              : Floats{};
     strongest_ = simd::max(strongest_, signal);
     const int slices = slices_for(signal, std::min(plan_->slicing.most_in_a_step,
                                                    plan_->slicing.most_in_all / belief.splits));
-    if (slices == 1) {
-      descend(updated(belief, forecast, whole, slices), next);
+    if (slices > 1) {
+      take_in_slices(belief, forecast, whole, s, slices);
+      return false;
+    }
+    forecast.update(whole, belief, belief);
+    return true;
+  }
+
+  // One variate's outcomes are worked in double precision, so that its CDF never falls.
+  [[gnu::noinline]] void add_terms(Floats log_weight, Piece piece, Floats mean, Floats precision) {
+    if (!plan_->one_variate) {
+      const Truncated last = normal::truncate(piece, mean, precision);
+      for (const Doubles part : simd::widened(log_weight + last.log_mass)) terms_->push_back(part);
       return;
     }
-    // Slices are equal on a scale that draws the tails in to -1 and 1, so they widen outwards.
-    const Doubles unit = (1.6 + (0.04 * slices)) * simd::sqrt(whole.variance + 1e-30);
-    const auto drawn_in = [&](Doubles z) {
-      const Doubles y = simd::clamp((z - whole.mean) / unit, simd::all(-1e3), simd::all(1e3));
-      return y / simd::sqrt(1.0 + (y * y));
+    for (int part = 0; part < 2; ++part) {
+      const auto last =
+          normal::truncate(piece, simd::widened(mean)[part], simd::widened(precision)[part]);
+      terms_->push_back(simd::widened(log_weight)[part] + last.log_mass);
+    }
+  }
+
+  // Slices are equal on a scale that draws the tails in to -1 and 1, so they widen outwards.
+  [[gnu::noinline]] void take_in_slices(const Belief<factors>& belief, Forecast<factors> forecast,
+                                        Truncated whole, int s, int slices) {
+    const auto count = static_cast<float>(slices);
+    const Floats unit = (1.6F + (0.04F * count)) * simd::sqrt(whole.variance + 1e-20F);
+    const auto standard = [&](double end) {
+      return normal::bounded((static_cast<float>(end) - forecast.mean) * forecast.precision);
     };
-    Doubles from = (piece.low - forecast.mean) * forecast.precision;
-    const Doubles high = (piece.high - forecast.mean) * forecast.precision;
-    Doubles place = drawn_in(from);
-    const Doubles stride = (drawn_in(high) - place) / static_cast<double>(slices);
-    for (int slice = 1; slice <= slices; ++slice) {
+    const auto drawn_in = [&](Floats z) {
+      const Floats y = simd::clamp((z - whole.mean) / unit, simd::all(-1e2F), simd::all(1e2F));
+      return y / simd::sqrt(1 + (y * y));
+    };
+    Floats from = standard(pieces_[s].low);
+    const Floats high = standard(pieces_[s].high);
+    Floats place = drawn_in(from);
+    const Floats stride = (drawn_in(high) - place) / count;
+    std::array<Truncated, most_slices> parts;
+    Floats peak = simd::all(std::numeric_limits<float>::lowest());
+    for (int slice = 0; slice < slices; ++slice) {
       place += stride;
-      const Doubles to =
-          slice == slices
+      const Floats to =
+          slice + 1 == slices
               ? high
-              : simd::clamp(whole.mean + (unit * place / simd::sqrt(1.0 - (place * place))), from,
+              : simd::clamp(whole.mean + (unit * place / simd::sqrt(1 - (place * place))), from,
                             high);
-      descend(updated(belief, forecast, normal::truncate(from, to, to - from), slices), next);
+      parts[slice] = normal::truncate(from, to, to - from);
+      peak = simd::max(peak, parts[slice].log_mass);
       from = to;
     }
+    // They share out the whole exactly, whatever the rounding.
+    Floats total{};
+    for (int slice = 0; slice < slices; ++slice) total += simd::exp(parts[slice].log_mass -= peak);
+    Belief<factors> sliced = belief;
+    for (int slice = 0; slice < slices; ++slice) {
+      parts[slice].log_mass += whole.log_mass - simd::log(total);
+      forecast.update(parts[slice], belief, sliced);
+      sliced.splits = belief.splits * slices;
+      descend(sliced, plan_->steps[s].next);
+    }
   }
 
-  void heed(Doubles log_weights, int splits = 1) {
-    const Doubles weights = simd::exp(log_weights) * static_cast<double>(splits);
-    heeded_ = weights > plan_->slicing.least_weight ? simd::all(1.0) : Doubles{};
+  void heed(Floats log_weights, int splits = 1) {
+    const Floats weights = simd::exp(log_weights) * static_cast<float>(splits);
+    heeded_ = weights > plan_->slicing.least_weight ? simd::all(1.0F) : Floats{};
   }
 
-  // The variance that an interval leaves to the factors, over that of the noise.
-  [[nodiscard]] Doubles signal_of(const Forecast<factors>& forecast,
-                                  const normal::Truncated& whole) const {
-    const Doubles signal =
-        whole.variance * forecast.shared_variance / (forecast.noise * forecast.noise);
-    // Very far out in a tail the variance has lost its digits.
-    const auto counts =
-        (whole.variance < plan_->slicing.most_variance) & (simd::abs(whole.mean) < 1e4);
-    return counts ? signal : Doubles{};
-  }
-
-  [[nodiscard]] int slices_for(Doubles signal, int most) const {
-    const double strongest = simd::largest(signal * heeded_);
-    const double width = plan_->slicing.width;
+  [[nodiscard]] int slices_for(Floats signal, int most) const {
+    const float strongest = simd::largest(signal * heeded_);
+    const float width = plan_->slicing.width;
     if (most < 2 || !(strongest > width * width)) return 1;
     return static_cast<int>(std::min<double>(std::ceil(std::sqrt(strongest) / width), most));
-  }
-
-  static Belief<factors> updated(const Belief<factors>& belief, const Forecast<factors>& forecast,
-                                 const normal::Truncated& part, int slices) {
-    Belief<factors> result;
-    result.log_weight = belief.log_weight + part.log_mass;
-    result.pack = belief.pack;
-    result.splits = belief.splits * slices;
-    const Doubles shift = part.mean * forecast.precision;
-    const Doubles shrink = (1.0 - part.variance) * forecast.precision * forecast.precision;
-#pragma GCC unroll 16
-    for (int i = 0; i < factors; ++i) {
-      result.mean[i] = belief.mean[i] + (shift * forecast.covariance[i]);
-      const Doubles scaled = shrink * forecast.covariance[i];
-#pragma GCC unroll 16
-      for (int j = 0; j <= i; ++j) {
-        const int ij = Belief<factors>::at(i, j);
-        result.covariance[ij] = belief.covariance[ij] - (scaled * forecast.covariance[j]);
-      }
-    }
-    return result;
   }
 
   const View* view_ = nullptr;
   const Plan* plan_ = nullptr;
   std::vector<Piece> pieces_;
-  Doubles heeded_{};  // 1 in the lanes that decide the slicing, and 0 in the others
-  Doubles strongest_{};
-  std::vector<Doubles> signals_, rough_;  // per pack, from the first pass
+  Floats heeded_{};  // 1 in the lanes that decide the slicing, and 0 in the others
+  Floats strongest_{};
+  std::vector<Floats> signals_, rough_;  // per pack, from the first pass
   std::vector<Belief<factors>>* beliefs_ = nullptr;
   std::vector<Doubles>* terms_ = nullptr;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cells.hpp"
-#include "margin.hpp"
 #include "require.hpp"
 #include "sticks.hpp"
 
@@ -69,6 +68,7 @@ int prepend_pieces(Plan& plan, const Variate& variate, const Entry& entry) {
     head = add_step(plan, {.variate = entry.variate,
                            .coordinate = variate.first_coordinate,
                            .piece = piece,
+                           .segments = segments_of(variate, piece),
                            .next = plan.start,
                            .alternative = head});
   }
@@ -105,24 +105,24 @@ int prepend_sticks(Plan& plan, const Variate& variate, const Entry& entry) {
 
 Slicing slicing_for(int wide_steps) {
   if (wide_steps <= 2) {
-    return {.most_in_a_step = 16,
+    return {.most_in_a_step = most_slices,
             .most_in_all = 256,
-            .least_weight = 1e-3,
-            .most_variance = 0.995,
-            .width = 0.26};
+            .least_weight = 1e-3F,
+            .most_variance = 0.995F,
+            .width = 0.26F};
   }
   if (wide_steps <= 4) {
     return {.most_in_a_step = 4,
             .most_in_all = 32,
-            .least_weight = 0.02,
-            .most_variance = 0.9,
-            .width = 0.7};
+            .least_weight = 0.02F,
+            .most_variance = 0.9F,
+            .width = 0.7F};
   }
   return {.most_in_a_step = 3,
           .most_in_all = 9,
-          .least_weight = 0.1,
-          .most_variance = 0.8,
-          .width = 1.2};
+          .least_weight = 0.1F,
+          .most_variance = 0.8F,
+          .width = 1.2F};
 }
 
 Plan make_plan(const Model& model, const Events& events, int row, Role role) {
@@ -147,6 +147,7 @@ Plan make_plan(const Model& model, const Events& events, int row, Role role) {
   require(paths <= most_paths,
           "the sets in one row have over 10,000 combinations; ask with fewer or smaller sets");
   plan.slicing = slicing_for(sliced);
+  plan.one_variate = entries.size() == 1;
   return plan;
 }
 

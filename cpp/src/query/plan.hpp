@@ -8,17 +8,19 @@
 #include <cstdint>
 #include <vector>
 
-#include "finetti/model.hpp"
+#include "margin.hpp"
 
 namespace finetti {
 
 inline constexpr int no_step = -1;
+inline constexpr int most_slices = 16;
 
 // "This coordinate lies in this piece." An event is the union of the paths through its steps.
 struct Step {
   int variate;
   int coordinate;
-  Piece piece;  // before the margin, if the variate has one
+  Piece piece;          // before the margin, if the variate has one
+  Segments segments{};  // of that margin
   int next;
   int alternative;  // another step that may be taken in place of this one
 };
@@ -27,15 +29,16 @@ struct Step {
 struct Slicing {
   int most_in_a_step = 1;
   int most_in_all = 1;
-  double least_weight = 0;   // of a component, for it to be worth slicing
-  double most_variance = 1;  // an interval that leaves more than this is as good as no cut
-  double width = 1;  // the deviation that a slice may keep, in units of its coordinate's noise
+  float least_weight = 0;   // of a component, for it to be worth slicing
+  float most_variance = 1;  // an interval that leaves more than this is as good as no cut
+  float width = 1;  // the deviation that a slice may keep, in units of its coordinate's noise
 };
 
 struct Plan {
   std::vector<Step> steps;
   int start = no_step;
   bool possible = true;
+  bool one_variate = false;
   Slicing slicing{};
 };
 

@@ -1,8 +1,8 @@
 #include <utility>
 
 #include "factor_counts.hpp"
-#include "parallel.hpp"
 #include "query/conditioned.hpp"
+#include "query/product_block.hpp"
 
 namespace finetti {
 
@@ -29,23 +29,40 @@ Table<double> log_probability(const Posterior& posterior, const Events& y, const
   const Eigen::Index x_rows = paired ? 1 : x.rows;
   Table<double> answers(y.rows * x_rows, posterior.draws());
 
+  // Calls `condition_on(j)` for each condition, then `answer(i, row of the answers)` for its
+  // outcomes.
+  const auto for_each_pair = [&](const auto& condition_on, const auto& answer) {
+    for (int j = 0; j < x.rows; ++j) {
+      condition_on(j);
+      if (paired) answer(j, j);
+      for (int i = 0; i < y.rows && !paired; ++i) answer(i, (i * x_rows) + j);
+    }
+  };
   with_factors(posterior.model.factors(), [&](auto factors) {
-    using Mixture = Conditioned<factors()>;
-    in_parallel(simd::packs_for(posterior.draws(), draws_per_task), threads, [&] {
-      return [&, mixture = Mixture(posterior, conditions),
-              cells = IndependentCells<typename Mixture::Scalar>(posterior, y)](int task) mutable {
-        const int end = std::min(posterior.draws(), (task + 1) * draws_per_task);
-        for (int draw = task * draws_per_task; draw < end; ++draw) {
-          for (int j = 0; j < x.rows; ++j) {
-            mixture.select(draw, j);
-            if (paired) answers(j, draw) = mixture.log_probability(outcomes, cells, j);
-            for (int i = 0; i < y.rows && !paired; ++i) {
-              answers((i * x_rows) + j, draw) = mixture.log_probability(outcomes, cells, i);
-            }
-          }
-        }
-      };
-    });
+    if constexpr (factors() == 0) {
+      for_each_draw(posterior, simd::double_lanes, threads, [&] {
+        return [&, block = ProductBlock(posterior, y, x)](int draw) mutable {
+          const int lanes = std::min(simd::double_lanes, posterior.draws() - draw);
+          block.select(draw);
+          for_each_pair([&](int j) { block.condition_on(j); },
+                        [&](int i, Eigen::Index row) {
+                          const Doubles logs = block.log_probability(i);
+                          if (lanes == simd::double_lanes)
+                            return simd::store(&answers(row, draw), logs);
+                          std::memcpy(&answers(row, draw), &logs, lanes * sizeof(double));
+                        });
+        };
+      });
+    } else {
+      for_each_draw(posterior, 1, threads, [&] {
+        return [&, mixture = Conditioned<factors()>(posterior, conditions)](int draw) mutable {
+          for_each_pair([&](int j) { mixture.select(draw, j); },
+                        [&](int i, Eigen::Index row) {
+                          answers(row, draw) = mixture.log_probability(outcomes, i);
+                        });
+        };
+      });
+    }
   });
   return answers;
 }

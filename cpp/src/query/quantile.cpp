@@ -1,5 +1,4 @@
 #include "factor_counts.hpp"
-#include "parallel.hpp"
 #include "query/conditioned.hpp"
 
 namespace finetti {
@@ -15,10 +14,14 @@ class LatentDistribution {
     Doubles deviations{};
     for (const auto& belief : mixture.beliefs()) {
       const Forecast<factors> forecast(belief, mixture.view(), variate.first_coordinate);
-      normals_.push_back({belief.log_weight, forecast.mean, forecast.precision});
-      const Doubles weight = simd::exp(belief.log_weight);
-      means += weight * forecast.mean;
-      deviations += weight / forecast.precision;
+      for (int part = 0; part < mixture.parts; ++part) {
+        normals_.push_back({.log_weight = mixture.log_weights()[normals_.size()],
+                            .mean = simd::widened(forecast.mean)[part],
+                            .precision = simd::widened(forecast.precision)[part]});
+        const Doubles weight = simd::exp(normals_.back().log_weight);
+        means += weight * normals_.back().mean;
+        deviations += weight / normals_.back().precision;
+      }
     }
     centre_ = simd::sum(means);
     scale_ = simd::sum(deviations);
@@ -109,18 +112,15 @@ Table<double> quantile(const Posterior& posterior, int v, std::span<const double
   Table<double> answers(count * x.rows, posterior.draws());
 
   with_factors(model.factors(), [&](auto factors) {
-    in_parallel(simd::packs_for(posterior.draws(), draws_per_task), threads, [&] {
+    for_each_draw(posterior, 1, threads, [&] {
       return [&, mixture = Conditioned<factors()>(posterior, conditions),
-              distribution = LatentDistribution()](int task) mutable {
-        const int end = std::min(posterior.draws(), (task + 1) * draws_per_task);
-        for (int draw = task * draws_per_task; draw < end; ++draw) {
-          for (int j = 0; j < x.rows; ++j) {
-            mixture.select(draw, j);
-            distribution.assign(mixture, variate, within(j));
-            for (Eigen::Index i = 0; i < count; ++i) {
-              answers((i * x.rows) + j, draw) =
-                  mixture.view().margin(variate).from_latent(distribution.quantile(p[i]));
-            }
+              distribution = LatentDistribution()](int draw) mutable {
+        for (int j = 0; j < x.rows; ++j) {
+          mixture.select(draw, j);
+          distribution.assign(mixture, variate, within(j));
+          for (Eigen::Index i = 0; i < count; ++i) {
+            answers((i * x.rows) + j, draw) =
+                mixture.view().margin(variate).from_latent(distribution.quantile(p[i]));
           }
         }
       };

@@ -22,18 +22,16 @@ class UnitMaker {
     if (mixture_.select(draw, row)) {
       cumulative_.clear();
       double total = 0;
-      for (const auto& belief : mixture_.beliefs()) {
-        const Doubles weights = simd::exp(belief.log_weight);
+      for (const Doubles log_weights : mixture_.log_weights()) {
+        const Doubles weights = simd::exp(log_weights);
         for (int i = 0; i < simd::double_lanes; ++i) cumulative_.push_back(total += weights[i]);
       }
       roots_.assign(factors > 0 ? cumulative_.size() : 0, {});
     }
-    const auto chosen =
-        std::ranges::lower_bound(cumulative_, random.uniform() * cumulative_.back()) -
-        cumulative_.begin();
-    const auto& belief = mixture_.beliefs()[chosen / simd::double_lanes];
-    const auto lane = static_cast<int>(chosen % simd::double_lanes);
-    component_ = (belief.pack * simd::double_lanes) + lane;
+    const int chosen = 1 + segment_of(cumulative_, random.uniform() * cumulative_.back());
+    const auto& belief = mixture_.beliefs()[chosen / lanes];
+    const int lane = lane_ = chosen % lanes;
+    pack_ = belief.pack;
     if constexpr (factors > 0) {
       std::optional<Square>& root = roots_[chosen];
       if (!root) root = covariance_root(belief, lane);
@@ -55,21 +53,27 @@ class UnitMaker {
   }
 
  private:
+  static constexpr int lanes = DrawView<factors>::lanes;
   using Square = Eigen::Matrix<double, factors, factors>;
 
   static Square covariance_root(const Belief<factors>& belief, int lane) {
     const Square covariance = Square::NullaryExpr([&](Eigen::Index i, Eigen::Index j) {
       const int at = Belief<factors>::at(static_cast<int>(i), static_cast<int>(j));
-      return belief.covariance[at][lane] + (i == j ? 1e-12 : 0.0);
+      return belief.covariance[at][lane] + (i == j ? 1e-6 : 0.0);
     });
     return covariance.llt().matrixL();
   }
 
-  [[nodiscard]] double parameter(int p) const { return mixture_.view().value(p, component_); }
-  [[nodiscard]] double deviation(int c) const { return parameter(model_.deviation(c)); }
+  [[nodiscard]] double parameter(int p) const {
+    return mixture_.view().value(p, (pack_ * lanes) + lane_);
+  }
+  [[nodiscard]] double deviation(int c) const {
+    return std::sqrt(mixture_.view().terms(c, pack_).noise_variance[lane_]);
+  }
   [[nodiscard]] double mean(int c) const {
-    double sum = parameter(model_.mean(c));
-    for (int i = 0; i < factors; ++i) sum += parameter(model_.loading(c, i)) * factors_[i];
+    const auto& terms = mixture_.view().terms(c, pack_);
+    double sum = terms.mean[lane_];
+    for (int i = 0; i < factors; ++i) sum += terms.loadings[i][lane_] * factors_[i];
     return sum;
   }
 
@@ -121,7 +125,8 @@ class UnitMaker {
   std::vector<std::optional<Square>> roots_;
   Eigen::Matrix<double, factors, 1> factors_;
   int row_ = 0;
-  int component_ = 0;
+  int pack_ = 0;
+  int lane_ = 0;
 };
 
 }  // namespace

@@ -161,10 +161,21 @@ class _Job:
     ) -> Summary:
         with progress_bar(len(self.summary.values), "Answering", progress) as bar:
             for row, (y1, y2, x) in enumerate(questions):
-                method = by_units if bin_count(y1 + y2) is None else by_sums
-                self._put(row, method(self.posterior, y1, y2, x, self.threads))
+                self._put(row, self._estimate(y1, y2, x))
                 bar.update()
         return self.summary
+
+    def _estimate(self, y1: list[Axis], y2: list[Axis], x: Events) -> Estimate:
+        def left_open(axes: list[Axis]) -> list[Axis]:
+            return [axis for axis in axes if not self.posterior.densities(x.only([axis.name]))[0]]
+
+        y1, y2 = left_open(y1), left_open(y2)
+        if not (y1 and y2):
+            # An impossible condition is refused all the same.
+            asking.log_conditional(self.posterior, x, x, paired=True, threads=self.threads)
+            return Estimate(np.zeros(len(self.draws)), np.zeros(len(self.draws)), 0.0)
+        method = by_units if bin_count(y1 + y2) is None else by_sums
+        return method(self.posterior, y1, y2, x, self.threads)
 
     def _put(self, row: int, estimate: Estimate) -> None:
         part = summarise(
