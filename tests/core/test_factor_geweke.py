@@ -57,7 +57,7 @@ CASES = {
 
 def scores(joint, weights=WEIGHTS, **options):
     # An odd number of sweeps, so that the features follow each way of drawing labels in turn.
-    usual = {"rows": ROWS, "chains": 300, "steps": 24, "sweeps": 5, "direct": 12_000}
+    usual = {"rows": ROWS, "chains": 600, "steps": 16, "sweeps": 5, "direct": 24_000}
     return geweke.scores(joint, weights, **usual | options)
 
 

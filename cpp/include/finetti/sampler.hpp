@@ -40,7 +40,7 @@ struct FactorPrior {
   double noise_shape = 1.5;
   double stick_variance = 0.4;
   double least_deviation = 0.005;
-  double roughness = 0.06;
+  double roughness = 0.02;
 };
 
 // One complete candidate for the population.

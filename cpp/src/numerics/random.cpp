@@ -4,10 +4,26 @@
 
 namespace finetti {
 
+using simd::Doubles;
+
+void Random::seed_lanes() {
+  for (simd::DoubleBits& word : lanes_) {
+    for (int lane = 0; lane < simd::double_lanes; ++lane) word[lane] = bits();
+  }
+  lanes_seeded_ = true;
+}
+
+Doubles Random::fine_uniforms() {
+  if (!lanes_seeded_) seed_lanes();
+  const auto from_one_to_two = (next_bits(lanes_) >> 12U) | 0x3ff0000000000000U;
+  return std::bit_cast<Doubles>(from_one_to_two) - (1 - 0x1p-53);
+}
+
 void Random::fill_uniform(std::span<simd::Floats> packs) {
-  Random local = *this;  // so that the state stays in registers
-  for (simd::Floats& pack : packs) pack = local.uniforms();
-  words = local.words;
+  if (!lanes_seeded_) seed_lanes();
+  auto state = lanes_;  // so that it stays in registers
+  for (simd::Floats& pack : packs) pack = to_floats(next_bits(state));
+  lanes_ = state;
 }
 
 void Random::fill_normal(std::span<simd::Floats> packs) {
@@ -22,7 +38,10 @@ void Random::refill_spares() {
 
 // Marsaglia and Tsang (2000).
 double Random::gamma(double shape) {
-  if (shape < 1) return std::exp(log_gamma(shape));
+  if (shape < 1) {
+    const double raised = gamma(shape + 1);
+    return raised * std::pow(uniform(), 1 / shape);
+  }
   const double d = shape - (1.0 / 3);
   const double c = 1 / std::sqrt(9 * d);
   while (true) {
@@ -36,10 +55,31 @@ double Random::gamma(double shape) {
   }
 }
 
+// The same method in every lane, and `gamma` for the few draws that it rejects.
+// A shape under 1 is raised by 1, and the draw scaled back by a power of a uniform.
+void Random::to_log_gammas(std::span<Doubles> packs) {
+  for (Doubles& pack : packs) {
+    const Doubles shape = pack < 1 ? pack + 1 : pack;
+    const Doubles d = shape - (1.0 / 3);
+    const Doubles x = normals();
+    const Doubles root = simd::max(1 + (x / simd::sqrt(9 * d)), simd::all(1e-100));
+    const Doubles v = root * root * root;
+    const Doubles log_v = simd::log(v);
+    const Doubles miss = simd::log(fine_uniforms()) - ((0.5 * x * x) + (d * (1 - v + log_v)));
+    Doubles logs = simd::log(d) + log_v;
+    if (simd::largest(miss) >= 0) {
+      for (int lane = 0; lane < simd::double_lanes; ++lane) {
+        if (miss[lane] >= 0) logs[lane] = std::log(gamma(shape[lane]));
+      }
+    }
+    pack = pack < 1 ? logs + (simd::log(fine_uniforms()) / pack) : logs;
+  }
+}
+
 double Random::log_gamma(double shape) {
-  if (shape >= 1) return std::log(gamma(shape));
-  const double boosted = std::log(gamma(shape + 1));
-  return boosted + (std::log(uniform()) / shape);
+  Doubles pack = simd::all(shape);
+  to_log_gammas({&pack, 1});
+  return pack[0];
 }
 
 double Random::gamma_below(double shape, double rate, double limit) {

@@ -11,21 +11,26 @@
 
 namespace finetti {
 
-// Doty-Humphrey's SFC64 generator, seeded as NumPy seeds it.
+// Doty-Humphrey's SFC64 generator, on one word or on one in each lane.
+template <class Word>
+Word next_bits(std::array<Word, 4>& state) {
+  auto& [a, b, c, counter] = state;
+  const Word result = a + b + counter;
+  counter += 1;
+  a = b ^ (b >> 11U);
+  b = c + (c << 3U);
+  c = ((c << 24U) | (c >> 40U)) + result;
+  return result;
+}
+
+// Seeded as NumPy seeds SFC64. Packs come from further generators, which the first one seeds.
 class Random {
  public:
   explicit Random(const std::array<std::uint64_t, 3>& seed) : words{seed[0], seed[1], seed[2], 1} {
     for (int round = 0; round < 12; ++round) bits();
   }
 
-  std::uint64_t bits() {
-    auto& [a, b, c, counter] = words;
-    const std::uint64_t result = a + b + counter++;
-    a = b ^ (b >> 11U);
-    b = c + (c << 3U);
-    c = std::rotl(c, 24) + result;
-    return result;
-  }
+  std::uint64_t bits() { return next_bits(words); }
 
   // Strictly between 0 and 1.
   double uniform() {
@@ -33,11 +38,8 @@ class Random {
   }
 
   simd::Floats uniforms() {
-    simd::DoubleBits raw{};
-#pragma GCC unroll 8
-    for (int i = 0; i < simd::float_lanes / 2; ++i) raw[i] = bits();
-    const auto from_one_to_two = (std::bit_cast<simd::FloatBits>(raw) >> 9U) | 0x3f800000U;
-    return std::bit_cast<simd::Floats>(from_one_to_two) - (1.0F - 0x1p-24F);
+    if (!lanes_seeded_) seed_lanes();
+    return to_floats(next_bits(lanes_));
   }
 
   void fill_uniform(std::span<simd::Floats> packs);
@@ -49,11 +51,22 @@ class Random {
     return spare_[spare_count_ / simd::float_lanes][spare_count_ % simd::float_lanes];
   }
 
+  simd::Doubles normals() {
+    spare_count_ -= spare_count_ % simd::double_lanes;
+    if (spare_count_ == 0) refill_spares();
+    spare_count_ -= simd::double_lanes;
+    return simd::load_doubles(reinterpret_cast<const float*>(spare_.data()) + spare_count_);
+  }
+
   // After this, `words` is the whole state.
-  void drop_spares() { spare_count_ = 0; }
+  void drop_spares() {
+    spare_count_ = 0;
+    lanes_seeded_ = false;
+  }
 
   double gamma(double shape);  // with unit rate
-  // The logarithm of a gamma draw, which for small shapes would underflow.
+  // Replaces shapes by the logarithms of gamma draws, which for small shapes would underflow.
+  void to_log_gammas(std::span<simd::Doubles> packs);
   double log_gamma(double shape);
   // A gamma draw with this rate, given that it is at most `limit`.
   double gamma_below(double shape, double rate, double limit);
@@ -83,9 +96,17 @@ class Random {
   std::array<std::uint64_t, 4> words;
 
  private:
+  static simd::Floats to_floats(simd::DoubleBits raw) {
+    const auto from_one_to_two = (std::bit_cast<simd::FloatBits>(raw) >> 9U) | 0x3f800000U;
+    return std::bit_cast<simd::Floats>(from_one_to_two) - (1.0F - 0x1p-24F);
+  }
+  simd::Doubles fine_uniforms();
+  void seed_lanes();
   void refill_spares();
 
-  std::array<simd::Floats, 32 / simd::float_lanes> spare_{};
+  std::array<simd::DoubleBits, 4> lanes_{};
+  bool lanes_seeded_ = false;
+  std::array<simd::Floats, 64 / simd::float_lanes> spare_{};
   unsigned spare_count_ = 0;
 };
 

@@ -18,6 +18,12 @@ using simd::Doubles;
 template <int factors>
 using PackFor = std::conditional_t<factors == 0, Doubles, simd::Floats>;
 
+inline Margin<float> margin_in(const Posterior& posterior, int draw, const Variate& variate) {
+  const auto start =
+      (static_cast<std::size_t>(draw) * posterior.model.cutpoints()) + variate.first_cutpoint;
+  return {variate, posterior.cutpoints.subspan(start, variate.knots.size())};
+}
+
 template <int factors>
 class DrawView {
  public:
@@ -63,9 +69,7 @@ class DrawView {
   }
 
   [[nodiscard]] Margin<float> margin(const Variate& variate) const {
-    const auto start =
-        (static_cast<std::size_t>(draw_) * model().cutpoints()) + variate.first_cutpoint;
-    return {variate, posterior_.cutpoints.subspan(start, variate.knots.size())};
+    return margin_in(posterior_, draw_, variate);
   }
 
   void get_log_weights(std::vector<Doubles>& logs) const {

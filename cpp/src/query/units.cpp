@@ -36,11 +36,12 @@ class UnitMaker {
       std::optional<Square>& root = roots_[chosen];
       if (!root) root = covariance_root(belief, lane);
       for (int i = 0; i < factors; ++i) factors_[i] = random.normal();
-      factors_ = *root * factors_;
+      factors_ = root->lazyProduct(factors_).eval();
       for (int i = 0; i < factors; ++i) factors_[i] += belief.mean[i][lane];
     }
   }
 
+  // A number that the condition leaves free is still on its latent coordinate.
   double value(int v, Random& random) {
     const Variate& variate = model_.variates()[v];
     const int code = conditions_.columns[v].code(row_);
@@ -79,9 +80,7 @@ class UnitMaker {
 
   double free_value(const Variate& variate, Random& random) const {
     const auto latent = [&](int c) { return mean(c) + (deviation(c) * random.normal()); };
-    if (variate.kind == Kind::normal) {
-      return mixture_.view().margin(variate).from_latent(latent(variate.first_coordinate));
-    }
+    if (variate.kind == Kind::normal) return latent(variate.first_coordinate);
     int j = 0;
     if (variate.kind == Kind::sticks) {
       while (j < variate.levels - 1 && latent(variate.first_coordinate + j) > variate.scores[j])
@@ -154,6 +153,15 @@ Table<double> sample(const Posterior& posterior, std::span<const int> variates, 
           maker.begin_unit(order.draws[unit], order.rows[unit], random);
           for (Eigen::Index i = 0; i < values.rows(); ++i) {
             values(i, unit) = maker.value(variates[i], random);
+          }
+        }
+        // In a loop of its own, where the processor overlaps one unit with the next.
+        for (Eigen::Index i = 0; i < values.rows(); ++i) {
+          const Variate& variate = posterior.model.variates()[variates[i]];
+          for (int unit = task * units_per_task; unit < end && !variate.knots.empty(); ++unit) {
+            if (x.columns[variates[i]].code(order.rows[unit]) != anything) continue;
+            values(i, unit) =
+                margin_in(posterior, order.draws[unit], variate).from_latent(values(i, unit));
           }
         }
       };

@@ -23,9 +23,8 @@ void MixtureChain::sweep() {
   random_.drop_spares();
   update_occupied();
   mixture_.draw_weights(random_);
-  for (int k = mixture_.occupied(); k < mixture_.active(); ++k) {
-    draw_from_prior(random_, parameters_.col(k));
-  }
+  const int empty = mixture_.active() - mixture_.occupied();
+  if (empty > 0) draw_from_prior(random_, parameters_.middleCols(mixture_.occupied(), empty));
   allocate_rows();
   mixture_.compact(parameters_);
   ++sweeps_;
@@ -39,11 +38,10 @@ Draw MixtureChain::draw() const {
   std::vector<int> order(count);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](int k) { return weights[k]; });
-  Draw draw{.sweep = sweeps_, .components = parameters_(Eigen::all, order), .cutpoints = {}};
-  for (int place = 0; place < count; ++place) {
-    if (order[place] >= mixture_.occupied()) draw_from_prior(aside, draw.components.col(place));
-    draw.components(Model::log_weight, place) = std::log(weights[order[place]]);
-  }
+  Table<double> components = parameters_.leftCols(count);
+  draw_from_prior(aside, components.rightCols(count - mixture_.occupied()));
+  for (int k = 0; k < count; ++k) components(Model::log_weight, k) = std::log(weights[k]);
+  Draw draw{.sweep = sweeps_, .components = components(Eigen::all, order), .cutpoints = {}};
   add_margins(draw, aside);
   return draw;
 }

@@ -6,8 +6,8 @@
 
 namespace finetti {
 
-// One component's parameters: a column of a table.
-using Component = Eigen::Ref<Eigen::ArrayXd, 0, Eigen::InnerStride<>>;
+// Some components' parameters: columns of a table.
+using Components = Eigen::Ref<Table<double>>;
 
 class MixtureChain : public Chain {
  public:
@@ -31,7 +31,7 @@ class MixtureChain : public Chain {
 
  private:
   virtual void update_occupied() = 0;
-  virtual void draw_from_prior(Random& random, Component component) const = 0;
+  virtual void draw_from_prior(Random& random, Components components) const = 0;
   virtual void allocate_rows() = 0;
   virtual void add_margins(Draw& /*draw*/, Random& /*random*/) const {}
   virtual void model_fields(Archive& /*archive*/) {}

@@ -32,7 +32,7 @@ struct ProductData {
         lines(data, tabulated_variates(model, data)),
         low(data.rows, model.coordinates()),
         high(data.rows, model.coordinates()),
-        observed(data.rows, model.coordinates()) {
+        observed(low.size() + simd::float_lanes) {
     for (int v = 0; v < model.size(); ++v) {
       const Variate& variate = model.variates()[v];
       if (variate.kind == Kind::normal && !is_tabulated(variate, data.columns[v])) {
@@ -58,7 +58,7 @@ struct ProductData {
     }
     low(row, c) = latent_float(piece.low);
     high(row, c) = latent_float(piece.high);
-    observed(row, c) = code == anything ? 0 : 1;
+    observed[(row * low.cols()) + c] = code == anything ? 0 : 1;
     has_intervals |= !piece.is_point();
   }
 
@@ -66,8 +66,9 @@ struct ProductData {
   Events data;
   ProductPrior prior;
   TableLines lines;
-  Table<float> low, high, observed;  // rows by coordinates
-  std::vector<int> scored;           // the coordinates that are not tabulated
+  Table<float> low, high;       // rows by coordinates
+  std::vector<float> observed;  // likewise: 1 or 0
+  std::vector<int> scored;      // the coordinates that are not tabulated
   std::vector<SplitCell> split_cells;
   bool has_intervals = false;
 };
@@ -81,25 +82,28 @@ class ProductChain final : public MixtureChain {
         shared_(std::move(shared)),
         model_(shared_->model),
         width_(model_.coordinates()),
+        least_angle_(std::atan(shared_->prior.least_deviation / shared_->prior.deviation_scale)),
         tabulated_(model_, shared_->data, shared_->lines, mixture_.capacity()),
         block_(width_),
         latent_(shared_->low.size() + simd::float_lanes),
         means_(Table<float>::Zero(mixture_.capacity(), simd::padded(width_))),
         deviations_(Table<float>::Ones(mixture_.capacity(), simd::padded(width_))),
-        moments_(static_cast<std::size_t>(mixture_.capacity()) * width_),
+        moments_(mixture_.capacity() * packs()),
         normals_(mixture_.capacity() / simd::float_lanes * shared_->scored.size()) {
     std::copy_n(shared_->low.data(), shared_->low.size(), latent_.begin());
   }
 
  private:
-  struct Moments {  // of the latent values, about the component's old mean
-    double count, sum, squares;
+  struct Moments {  // of a pack of coordinates' latent values, about the component's old mean
+    simd::Doubles count, sum, squares;
   };
   struct Normals {  // one coordinate of a pack of components
     Floats mean, steepness, log_height;
   };
 
   [[nodiscard]] std::size_t at(int row) const { return static_cast<std::size_t>(row) * width_; }
+
+  [[nodiscard]] std::size_t packs() const { return simd::packs_for(width_, simd::double_lanes); }
 
   void update_occupied() override {
     for (int k = 0; k < mixture_.occupied(); ++k) {
@@ -144,13 +148,14 @@ class ProductChain final : public MixtureChain {
   }
 
   void sum_moments() {
-    std::fill_n(moments_.begin(), at(mixture_.occupied()), Moments{});
-    for (int row = 0; row < mixture_.rows(); ++row) {
-      const int k = mixture_.label(row);
-      for (int c = 0; c < width_; ++c) {
-        const double observed = shared_->observed(row, c);
-        const double offset = observed * (latent_[at(row) + c] - means_(k, c));
-        Moments& moments = moments_[at(k) + c];
+    std::fill_n(moments_.begin(), mixture_.occupied() * packs(), Moments{});
+    for (int c = 0; c < width_; c += simd::double_lanes) {
+      for (int row = 0; row < mixture_.rows(); ++row) {
+        const int k = mixture_.label(row);
+        const simd::Doubles observed = simd::load_doubles(&shared_->observed[at(row) + c]);
+        const simd::Doubles offset = observed * (simd::load_doubles(&latent_[at(row) + c]) -
+                                                 simd::load_doubles(&means_(k, c)));
+        Moments& moments = moments_[(k * packs()) + (c / simd::double_lanes)];
         moments.count += observed;
         moments.sum += offset;
         moments.squares += offset * offset;
@@ -161,7 +166,10 @@ class ProductChain final : public MixtureChain {
   // A half-Cauchy deviation has an inverse-gamma variance with a gamma scale, so all is conjugate.
   void update_normal(int k, int c) {
     const ProductPrior& prior = shared_->prior;
-    const auto [count, sum, squares] = moments_[at(k) + c];
+    const Moments& moments = moments_[(k * packs()) + (c / simd::double_lanes)];
+    const int lane = c % simd::double_lanes;
+    const auto [count, sum, squares] =
+        std::array{moments.count[lane], moments.sum[lane], moments.squares[lane]};
     double& mean = parameters_(model_.mean(c), k);
     double& deviation = parameters_(model_.deviation(c), k);
     const auto inverse_square = [](double x) { return 1 / (x * x); };
@@ -178,16 +186,17 @@ class ProductChain final : public MixtureChain {
                                                   inverse_square(prior.least_deviation)));
   }
 
-  void draw_from_prior(Random& random, Component component) const override {
+  void draw_from_prior(Random& random, Components components) const override {
     const ProductPrior& prior = shared_->prior;
-    const double least_angle = std::atan(prior.least_deviation / prior.deviation_scale);
-    for (int c = 0; c < width_; ++c) {
-      component[model_.mean(c)] = prior.mean_scale * random.normal();
-      component[model_.deviation(c)] =
-          prior.deviation_scale *
-          std::tan(std::lerp(least_angle, std::numbers::pi / 2, random.uniform()));
+    for (int k = 0; k < components.cols(); ++k) {
+      for (int c = 0; c < width_; ++c) {
+        components(model_.mean(c), k) = prior.mean_scale * random.normal();
+        components(model_.deviation(c), k) =
+            prior.deviation_scale *
+            std::tan(std::lerp(least_angle_, std::numbers::pi / 2, random.uniform()));
+      }
     }
-    tabulated_.draw_from_prior(random, component);
+    tabulated_.draw_from_prior(random, components);
   }
 
   void allocate_rows() override {
@@ -207,7 +216,7 @@ class ProductChain final : public MixtureChain {
       const Normals* normals = normals_.data() + (k / simd::float_lanes * scored.size());
       for (const int c : scored) {
         const Floats distance = (latent_[at(row) + c] - normals->mean) * normals->steepness;
-        score += shared_->observed(row, c) * (normals->log_height - (distance * distance));
+        score += shared_->observed[at(row) + c] * (normals->log_height - (distance * distance));
         ++normals;
       }
       return score;
@@ -216,12 +225,13 @@ class ProductChain final : public MixtureChain {
 
   std::shared_ptr<const ProductData> shared_;
   const Model& model_;
-  int width_;  // the number of latent coordinates
+  int width_;           // the number of latent coordinates
+  double least_angle_;  // whose tangent is the floor under a standard Cauchy deviation
   Tabulated tabulated_;
   LatentBlock block_;
   std::vector<float> latent_;        // rows by coordinates
   Table<float> means_, deviations_;  // components by coordinates
-  std::vector<Moments> moments_;     // likewise
+  std::vector<Moments> moments_;     // components by packs of coordinates
   std::vector<Normals> normals_;     // packs of components by scored coordinates
 };
 

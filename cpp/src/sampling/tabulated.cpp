@@ -1,6 +1,7 @@
 #include "sampling/tabulated.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "cells.hpp"
@@ -26,7 +27,18 @@ Tabulated::Tabulated(const Model& model, const Events& data, const TableLines& l
       shapes_(model.parameters()),
       table_(Table<float>::Zero(lines.first_line.back(), capacity)),
       cell_counts_(capacity, lines.first_line.back()),
-      level_counts_(capacity, model.parameters()) {
+      level_counts_(capacity, model.parameters()),
+      levels_(lines.first_line.back()) {
+  for (std::size_t t = 0; t < lines.variates.size(); ++t) {
+    const Variate& variate = model.variates()[lines.variates[t]];
+    const Column& column = data.columns[lines.variates[t]];
+    for (int code = 0; code < column.cells() && variate.kind == Kind::categorical; ++code) {
+      std::vector<int>& levels = levels_[lines.first_line[t] + code];
+      for_each_level(column.cell(code), variate.levels,
+                     [&](int level) { levels.push_back(variate.first_parameter + level); });
+      require(!levels.empty(), "a training cell is impossible");
+    }
+  }
   for (const Variate& variate : model.variates()) {
     if (variate.kind != Kind::categorical) continue;
     std::fill_n(&shapes_[variate.first_parameter], variate.levels,
@@ -43,57 +55,61 @@ void Tabulated::count_levels(const Mixture& mixture, const Table<double>& parame
     int* counts = &cell_counts_(mixture.label(row), 0);
     for (std::size_t t = 0; t < tabulated; ++t) ++counts[lines_.lines[(row * tabulated) + t]];
   }
-  std::vector<int> levels;  // as indices of parameters
-  for (std::size_t t = 0; t < tabulated; ++t) {
-    const Variate& variate = model_.variates()[lines_.variates[t]];
-    const Column& column = data_.columns[lines_.variates[t]];
-    for (int code = 0; code < column.cells() && variate.kind == Kind::categorical; ++code) {
-      levels.clear();
-      for_each_level(column.cell(code), variate.levels,
-                     [&](int level) { levels.push_back(variate.first_parameter + level); });
-      require(!levels.empty(), "a training cell is impossible");
-      for (int k = 0; k < mixture.occupied(); ++k) {
-        const int rows = cell_counts_(k, lines_.first_line[t] + code);
-        if (levels.size() == 1) {
-          level_counts_(k, levels[0]) += rows;
-          continue;
-        }
-        for (int i = 0; i < rows; ++i) {
-          const int chosen = random.choose(static_cast<int>(levels.size()),
-                                           [&](int j) { return parameters(levels[j], k); });
-          ++level_counts_(k, levels[chosen]);
-        }
+  for (int k = 0; k < mixture.occupied(); ++k) {
+    for (int line = 0; line < cell_counts_.cols(); ++line) {
+      const std::vector<int>& levels = levels_[line];
+      if (levels.size() == 1) level_counts_(k, levels[0]) += cell_counts_(k, line);
+      for (int i = 0; levels.size() > 1 && i < cell_counts_(k, line); ++i) {
+        const int chosen = random.choose(static_cast<int>(levels.size()),
+                                         [&](int j) { return parameters(levels[j], k); });
+        ++level_counts_(k, levels[chosen]);
       }
     }
   }
 }
 
+// Dirichlet draws, for all components and variates in one flat run of packs.
 template <class Count>
-void Tabulated::draw_levels(Random& random, Component component, const Count& count) const {
-  for (const int v : lines_.variates) {
-    const Variate& variate = model_.variates()[v];
-    if (variate.kind != Kind::categorical) continue;
-    const int first = variate.first_parameter;
-    const int end = first + variate.levels;
-    double peak = -infinity;
-    for (int p = first; p < end; ++p) {
-      component[p] = random.log_gamma(shapes_[p] + count(p));
-      peak = std::max(peak, component[p]);
+void Tabulated::draw_levels(Random& random, Components components, const Count& count) const {
+  const int first = model_.mean(model_.coordinates());
+  const int width = model_.parameters() - first;
+  const auto columns = static_cast<int>(components.cols());
+  logs_.assign(simd::packs_for(width * columns, simd::double_lanes), simd::all(1e3));
+  masses_.resize(logs_.size());
+  auto* logs = reinterpret_cast<double*>(logs_.data());
+  const auto* masses = reinterpret_cast<const double*>(masses_.data());
+  const auto for_each_run = [&](const auto& work) {
+    for (const int v : lines_.variates) {
+      const Variate& variate = model_.variates()[v];
+      for (int k = 0; k < columns && variate.kind == Kind::categorical; ++k) {
+        work(k, variate.first_parameter, (k * width) + variate.first_parameter - first,
+             variate.levels);
+      }
     }
-    double total = 0;
-    for (int p = first; p < end; ++p) total += std::exp(component[p] - peak);
-    const double log_total = peak + std::log(total);
-    for (int p = first; p < end; ++p) component[p] -= log_total;
-  }
+  };
+  for_each_run([&](int k, int p, int place, int levels) {
+    for (int j = 0; j < levels; ++j) logs[place + j] = shapes_[p + j] + count(k, p + j);
+  });
+  random.to_log_gammas(logs_);
+  for_each_run([&](int, int, int place, int levels) {
+    double peak = logs[place];
+    for (int j = 1; j < levels; ++j) peak = std::max(peak, logs[place + j]);
+    for (int j = 0; j < levels; ++j) logs[place + j] -= peak;
+  });
+  std::ranges::transform(logs_, masses_.begin(),
+                         [](simd::Doubles pack) { return simd::exp(pack); });
+  for_each_run([&](int k, int p, int place, int levels) {
+    const double log_total =
+        std::log(std::accumulate(masses + place, masses + place + levels, 0.0));
+    for (int j = 0; j < levels; ++j) components(p + j, k) = logs[place + j] - log_total;
+  });
 }
 
 void Tabulated::update(const Mixture& mixture, Table<double>& parameters, Random& random) {
   if (lines_.variates.empty()) return;
   count_levels(mixture, parameters, random);
   if (model_.factors() > 0) update_prior(mixture, random);
-  for (int k = 0; k < mixture.occupied(); ++k) {
-    draw_levels(random, parameters.col(k), [&](int p) { return level_counts_(k, p); });
-  }
+  draw_levels(random, parameters.leftCols(mixture.occupied()), level_counts_);
 }
 
 // Each shape is Gamma(1/2, rate 1/2) a priori. The auxiliary variables are those of the
@@ -122,8 +138,8 @@ void Tabulated::update_prior(const Mixture& mixture, Random& random) {
   }
 }
 
-void Tabulated::draw_from_prior(Random& random, Component component) const {
-  draw_levels(random, component, [](int) { return 0; });
+void Tabulated::draw_from_prior(Random& random, Components components) const {
+  draw_levels(random, components, [](int, int) { return 0; });
 }
 
 void Tabulated::fill_table(const Table<double>& parameters, int components) {
@@ -131,10 +147,13 @@ void Tabulated::fill_table(const Table<double>& parameters, int components) {
     const Variate& variate = model_.variates()[lines_.variates[t]];
     const Column& column = data_.columns[lines_.variates[t]];
     for (int code = 0; code < column.cells(); ++code) {
+      const int line = lines_.first_line[t] + code;
       for (int k = 0; k < components; k += simd::double_lanes) {
         const auto parameter = [&](int p) { return simd::load(&parameters(p, k)); };
-        simd::store_floats(&table_(lines_.first_line[t] + code, k),
-                           log_cell_probability(variate, column.cell(code), parameter));
+        simd::store_floats(&table_(line, k),
+                           levels_[line].size() == 1
+                               ? parameter(levels_[line][0])
+                               : log_cell_probability(variate, column.cell(code), parameter));
       }
     }
   }

@@ -24,7 +24,7 @@ class Tabulated {
   // Draws the level probabilities of the occupied components. The factor model learns their
   // Dirichlet prior too, so that components share what is known of each level.
   void update(const Mixture& mixture, Table<double>& parameters, Random& random);
-  void draw_from_prior(Random& random, Component component) const;
+  void draw_from_prior(Random& random, Components components) const;
 
   void fill_table(const Table<double>& parameters, int components);
 
@@ -43,15 +43,17 @@ class Tabulated {
   void count_levels(const Mixture& mixture, const Table<double>& parameters, Random& random);
   void update_prior(const Mixture& mixture, Random& random);
   template <class Count>
-  void draw_levels(Random& random, Component component, const Count& count) const;
+  void draw_levels(Random& random, Components components, const Count& count) const;
 
   const Model& model_;
   const Events& data_;
   const TableLines& lines_;
-  std::vector<double> shapes_;  // of the Dirichlet prior, indexed like the parameters
-  Table<float> table_;          // lines by components
-  Table<int> cell_counts_;      // components by lines
-  Table<int> level_counts_;     // components by parameters
+  std::vector<double> shapes_;            // of the Dirichlet prior, indexed like the parameters
+  Table<float> table_;                    // lines by components
+  Table<int> cell_counts_;                // components by lines
+  Table<int> level_counts_;               // components by parameters
+  std::vector<std::vector<int>> levels_;  // per line: a categorical cell's levels, as parameters
+  mutable std::vector<simd::Doubles> logs_, masses_;  // components by levels
 };
 
 }  // namespace finetti

@@ -44,7 +44,7 @@ class FactorModel:
     noise_shape: float = 1.5
     stick_variance: float = 0.4
     least_deviation: float = 0.005
-    roughness: float = 0.06
+    roughness: float = 0.02
     name: ClassVar[str] = "factor"
 
     def __post_init__(self) -> None:
@@ -76,8 +76,8 @@ class FactorModel:
     def sweep_cost(self, layout: Layout, rows: int) -> float:
         """About how many microseconds a sweep takes, from the shape alone."""
         components = self._components(layout, rows)
-        per_row = 0.15 + layout.core.parameters * (0.0013 + 0.00002 * components)
-        return 0.03 * components * layout.core.parameters + rows * per_row
+        per_row = 0.11 + layout.core.parameters * (0.001 + 0.000015 * components)
+        return 0.022 * components * layout.core.parameters + rows * per_row
 
     def _components(self, layout: Layout, rows: int) -> int:
         wanted = 16 if rows < 500 else 32 if rows < 4000 else 48 if rows < 30_000 else 64

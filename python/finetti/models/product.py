@@ -52,7 +52,7 @@ class ProductModel:
 
     def sweep_cost(self, layout: Layout, rows: int) -> float:
         """About how many microseconds a sweep takes, from the shape alone."""
-        return 0.5 * layout.core.parameters + rows * (0.03 + 0.006 * len(layout.coordinates))
+        return 0.25 * layout.core.parameters + rows * (0.015 + 0.003 * len(layout.coordinates))
 
 
 def _coordinate(variate: Variate, seen: Seen) -> Coordinate:

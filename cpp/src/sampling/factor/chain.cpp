@@ -75,11 +75,22 @@ class FactorChain final : public MixtureChain {
     });
   }
 
-  void set_bounds(const Bounds* bounds, std::size_t first, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-      block_.low[first + i] = margins_.latent(bounds[i].low);
-      block_.high[first + i] = margins_.latent(bounds[i].high);
+  void set_bounds(int start, int rows) {
+    const Bounds* bounds = shared_->bounds.data() + at(start);
+    for (std::size_t i = 0; i < at(rows); ++i) {  // as for sticks, which have no margin
+      block_.low[i] = bounds[i].low.fraction;
+      block_.high[i] = bounds[i].high.fraction;
     }
+    for (const int v : shared_->with_margins) {
+      for (std::size_t i = model_.variates()[v].first_coordinate; i < at(rows); i += width_) {
+        set_bounds(i, bounds[i]);
+      }
+    }
+  }
+
+  void set_bounds(std::size_t cell, Bounds bounds) {
+    block_.low[cell] = margins_.latent(bounds.low);
+    block_.high[cell] = margins_.latent(bounds.high);
   }
 
   void choose_piece(SplitCell split, int start) {
@@ -90,9 +101,9 @@ class FactorChain final : public MixtureChain {
     std::vector<Bounds> bounds(width_);
     const auto take = [&](int j) {
       shared_->confine(split.variate, pieces[j], bounds.data());
-      set_bounds(&bounds[variate.first_coordinate], first, variate.coordinates());
       double log_mass = 0;
       for (std::size_t i = first; i < first + variate.coordinates(); ++i) {
+        set_bounds(i, bounds[variate.first_coordinate + i - first]);
         log_mass +=
             normal::log_mass({block_.low[i], block_.high[i]}, block_.mean[i], block_.deviation[i]);
       }
@@ -136,7 +147,7 @@ class FactorChain final : public MixtureChain {
     auto split = shared_->split_cells.begin();
     for_each_block([&](int start, int rows) {
       predict(start, rows);
-      set_bounds(shared_->bounds.data() + at(start), 0, at(rows));
+      set_bounds(start, rows);
       for (; split != shared_->split_cells.end() && split->row < start + rows; ++split) {
         choose_piece(*split, start);
       }
@@ -151,9 +162,9 @@ class FactorChain final : public MixtureChain {
     tabulated_.update(mixture_, parameters_, random_);
   }
 
-  void draw_from_prior(Random& random, Component component) const override {
-    hierarchy_.draw_from_prior(random, component);
-    tabulated_.draw_from_prior(random, component);
+  void draw_from_prior(Random& random, Components components) const override {
+    for (int k = 0; k < components.cols(); ++k) hierarchy_.draw_from_prior(random, components, k);
+    tabulated_.draw_from_prior(random, components);
   }
 
   // Two ways of drawing labels take turns, since each is slow where the other is not.
@@ -194,10 +205,13 @@ class FactorChain final : public MixtureChain {
       const int packs = simd::packs_for(rows * factor_count_, simd::float_lanes);
       random_.fill_normal(std::span(noise_).first(packs));
       const auto* noise = reinterpret_cast<const float*>(noise_.data());
-      for (int i = 0; i < rows; ++i) {
-        projections_.draw_factors(&latent_[at(start + i)], mixture_.label(start + i),
-                                  noise + factors_at(i), &factors_[factors_at(start + i)]);
-      }
+      with_factors(factor_count_, [&](auto factors) {
+        for (int i = 0; i < rows; ++i) {
+          projections_.draw_factors<factors()>(&latent_[at(start + i)], mixture_.label(start + i),
+                                               noise + factors_at(i),
+                                               &factors_[factors_at(start + i)]);
+        }
+      });
     });
   }
 

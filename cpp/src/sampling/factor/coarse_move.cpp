@@ -72,7 +72,8 @@ void CoarseMove::propose(const Scene& scene, int row, int former_label) {
   proposal.former_label = former_label;
   proposal.first_cell = cells_;
   const auto scores = sharp_.standard_scores<factors>(latent, former_label, former_factors);
-  sharp_.draw_factors(latent, scene.mixture.label(row), scores.data(), proposal.factors.data());
+  sharp_.draw_factors<factors>(latent, scene.mixture.label(row), scores.data(),
+                               proposal.factors.data());
 
   const auto add_cells = [&](int k, const float* factor) {
     scene.predictor.predict<factors>(k, factor, means_.data(), deviations_.data());

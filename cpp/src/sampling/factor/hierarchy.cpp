@@ -26,11 +26,6 @@ struct Hierarchy::Context {
   [[nodiscard]] Doubles residuals(int k, int term, int c) const {
     return simd::load_doubles(&sums.residuals(sums.line(k, term), c));
   }
-  [[nodiscard]] Doubles normals() const {
-    Doubles pack{};
-    for (int lane = 0; lane < simd::double_lanes; ++lane) pack[lane] = random.normal();
-    return pack;
-  }
 };
 
 Hierarchy::Hierarchy(const Model& model, const FactorPrior& prior, int capacity)
@@ -99,7 +94,7 @@ void Hierarchy::relax(const Context& context, const Triangle& root, const Terms&
   root.multiply(evidence.data());
   for (int i = 0; i < terms_; ++i) {
     evidence[i] += (carried * (scores[i] - centre[i])) +
-                   (std::sqrt(1 - (carried * carried)) * context.normals());
+                   (std::sqrt(1 - (carried * carried)) * context.random.normals());
   }
   root.multiply_transposed(evidence.data());
 }
@@ -231,7 +226,8 @@ void Hierarchy::draw_noise_scale(const Context& context, int c) {
   }
 }
 
-void Hierarchy::draw_from_prior(Random& random, Component component) const {
+void Hierarchy::draw_from_prior(Random& random, Components components, int k) const {
+  auto component = components.col(k);
   for (int c = 0; c < model_.coordinates(); ++c) {
     double own = 1;
     for (int i = 0; i < terms_; ++i) {

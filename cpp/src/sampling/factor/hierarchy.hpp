@@ -19,7 +19,7 @@ class Hierarchy {
               Random& random);
   // The floor under the deviations, which the start of a chain lowers step by step.
   void set_least_deviation(double least) { most_precision_ = 1 / (least * least); }
-  void draw_from_prior(Random& random, Component component) const;
+  void draw_from_prior(Random& random, Components components, int k) const;
   void fields(Archive& archive);
 
  private:

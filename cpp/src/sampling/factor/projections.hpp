@@ -40,15 +40,25 @@ class Projections {
   }
 
   // Turns standard normal `noise` into a draw of the factors. May write up to a pack beyond them.
-  void draw_factors(const float* latent, int k, const float* noise, float* factors) const {
-    const auto stride = simd::padded(factors_);
-    for (int i = 0; i < factors_; i += simd::float_lanes) {
+  template <int factors>
+  void draw_factors(const float* latent, int k, const float* noise, float* factor) const {
+    constexpr auto stride = simd::padded(factors);
+    for (int i = 0; i < factors; i += simd::float_lanes) {
       const float* entry = &drawing_(k, i);
       simd::Floats mean = simd::load(entry);
       simd::Floats scatter{};
-      for (const int c : coordinates_) mean += latent[c] * simd::load(entry += stride);
-      for (int j = 0; j < factors_; ++j) scatter += noise[j] * simd::load(entry += stride);
-      simd::store(factors + i, mean + scatter);
+      // Two chains, to hide latency.
+      int c = 0;
+      for (; c + 1 < width_; c += 2) {
+        mean += latent[coordinates_[c]] * simd::load(entry += stride);
+        scatter += latent[coordinates_[c + 1]] * simd::load(entry += stride);
+      }
+      if (c < width_) mean += latent[coordinates_[c]] * simd::load(entry += stride);
+      for (int j = 0; j < factors; j += 2) {
+        mean += noise[j] * simd::load(entry += stride);
+        scatter += noise[j + 1] * simd::load(entry += stride);
+      }
+      simd::store(factor + i, mean + scatter);
     }
   }
 
@@ -57,7 +67,7 @@ class Projections {
   [[nodiscard]] auto standard_scores(const float* latent, int k, const float* factor) const {
     std::array<float, factors + 1> scores{};
     std::array<float, factors + simd::float_lanes> reached;
-    draw_factors(latent, k, scores.data(), reached.data());
+    draw_factors<factors>(latent, k, scores.data(), reached.data());
     for (int j = factors - 1; j >= 0; --j) {
       const float* root = &drawing_(k, (1 + width_ + j) * simd::padded(factors));
       scores[j] = (factor[j] - reached[j]) / root[j];
