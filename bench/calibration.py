@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import finetti as ft
 import tables
@@ -116,7 +117,10 @@ def run(name: str, size: int, repeat: int = 0, seed: int = 0, **learn_options) -
 def summarise(answers: pd.DataFrame) -> pd.DataFrame:
     """A row for each population and size, from the concatenated results of `run`."""
     summary = tables.summarise_bands(answers)
-    counting = tables.summarise_bands(answers.assign(value=answers["counting"]))
+    hits = answers["counting"] * (answers["rows_counted"] + 1)
+    low, high = stats.beta.interval(0.89, hits, answers["rows_counted"] + 1 - hits)
+    counting = tables.summarise_bands(answers.assign(value=answers["counting"], low=low, high=high))
+    summary.insert(3, "coverage_of_counting", counting["coverage"])  # shows a sample's luck
     summary.insert(3, "error_over_counting", summary.pop("rmse") / counting["rmse"])
     return summary
 

@@ -30,10 +30,11 @@ def penguins():
 
 
 def sticky_table():
-    """Correlated, skewed variates, which many different sets of components fit about as well."""
+    """Skewed variates, one the sum of two, which many sets of components fit about as well."""
     rng = np.random.default_rng(0)
     latent = rng.normal(size=(2000, 3)) @ rng.normal(size=(3, 8)) + rng.normal(0, 0.5, (2000, 8))
     columns = {f"size{i}": np.exp(latent[:, i] / 3).round(2) for i in range(5)}
+    columns["size_of_both"] = (columns["size0"] + columns["size1"]).round(2)
     columns |= {f"kind{i}": np.digitize(latent[:, i], [-1, 0.5]) for i in range(5, 8)}
     size, kind = ft.Continuous(min=0, step=0.01), ft.Nominal(range(3))
     return pd.DataFrame(columns), {name: size if "size" in name else kind for name in columns}

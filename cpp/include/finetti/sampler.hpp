@@ -32,13 +32,13 @@ struct ProductPrior {
 
 // The scales of the factor model's hierarchy; docs/models.md gives their meaning.
 struct FactorPrior {
-  double mean_variance = 1.0;
-  double mean_spread = 0.02;
+  double mean_variance = 0.4;
+  double mean_spread = 0.4;
   double loading_variance = 0.04;
   double loading_spread = 0.015;
   double freedom = 3.0;
   double noise_shape = 1.5;
-  double stick_variance = 0.4;
+  double stick_variance = 0.7;
   double least_deviation = 0.005;
   double roughness = 0.02;
 };

@@ -36,13 +36,13 @@ class FactorModel:
 
     components: int | None = None
     factors: int | None = None
-    mean_variance: float = 1.0
-    mean_spread: float = 0.02
+    mean_variance: float = 0.4
+    mean_spread: float = 0.4
     loading_variance: float = 0.04
     loading_spread: float = 0.015
     freedom: float = 3.0
     noise_shape: float = 1.5
-    stick_variance: float = 0.4
+    stick_variance: float = 0.7
     least_deviation: float = 0.005
     roughness: float = 0.02
     name: ClassVar[str] = "factor"
@@ -65,7 +65,7 @@ class FactorModel:
         return Layout(coordinates, self.factors or needed)
 
     def weight_prior(self, layout: Layout, rows: int) -> _core.WeightPrior:
-        concentrations = (2.0 ** np.arange(2.5, 5.5, 0.5)).tolist()
+        concentrations = (2.0 ** np.arange(1, 4.5, 0.5)).tolist()
         return _core.WeightPrior(
             self._components(layout, rows), concentrations, [0.0] * len(concentrations)
         )

@@ -22,6 +22,7 @@ from finetti.results.draws import Positions
 
 _UNITS_A_DRAW = 2048
 _FEWEST_UNITS = 2**17
+_MOST_ROUNDS = 4
 _PREDICTIVE_UNITS = 2048
 _LEAST_LOG = -1e100  # stands for the log of 0, without making a ratio NaN
 
@@ -41,13 +42,18 @@ def by_units(
         logs = [log_conditional(some, y, x, paired=False, threads=threads)[:, 0] for y in groups]
         return np.array(logs)
 
-    count = max(_UNITS_A_DRAW, _FEWEST_UNITS // n_draws)
-    means, noise = np.empty((2, n_draws))
-    for draw in range(n_draws):
-        ratios = _ratio(
-            log_probabilities(only_draws(posterior, np.array([draw])), np.zeros(count, np.intp))
-        )
-        means[draw], noise[draw] = ratios.mean(), ratios.var() / count
+    def own_ratios(draw: int) -> Floats:
+        count = max(_UNITS_A_DRAW, _FEWEST_UNITS // n_draws)
+        some = only_draws(posterior, np.array([draw]))
+        return _ratio(log_probabilities(some, np.zeros(count, np.intp)))[:, 0]
+
+    # More units follow while their noise outweighs the differences between the draws.
+    ratios = np.empty((n_draws, 0))
+    for _ in range(_MOST_ROUNDS):
+        ratios = np.hstack([ratios, [own_ratios(draw) for draw in range(n_draws)]])
+        means, noise = ratios.mean(axis=1), ratios.var(axis=1) / ratios.shape[1]
+        if n_draws == 1 or noise.mean() < means.var() / 2:
+            break
 
     # The predictive information is the draws' mean less a gap, which few units can measure.
     owners = np.arange(n_draws).repeat(math.ceil(_PREDICTIVE_UNITS / n_draws))

@@ -154,7 +154,9 @@ void hold_margin(const FactorData& data, const Variate& variate, std::span<const
   smooth(expected, room, smoothing_passes, wanted);
   // The bootstrap's own scatter leaves the mean as it is, and the bands need it: it gets one pass.
   for (std::size_t s = 0; s < tallies.size(); ++s) {
-    wanted[s] *= (tallies[s].weight + 0.5) / (tallies[s].rows + 0.5);
+    // As in the bootstrap itself, a segment's variance is about its rows.
+    const auto [rows, weight] = tallies[s];
+    wanted[s] *= 1 + ((weight - rows) / std::sqrt((rows * std::max(rows, wanted[s])) + 0.01));
   }
   smooth(expected, room, 1, wanted);
   std::partial_sum(wanted.begin(), wanted.end(), wanted.begin());
