@@ -181,6 +181,8 @@ def summarise_bands(answers: pd.DataFrame) -> pd.DataFrame:
 
 def print_markdown(table: pd.DataFrame) -> None:
     def text(cell) -> str:
+        if pd.isna(cell):
+            return ""
         if not isinstance(cell, float):
             return str(cell)
         return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}"

@@ -17,7 +17,7 @@ from finetti.questions.thinning import thinned
 from timing import QUICK_RUN, VALUES_ONLY, Tables
 from timing.measure import best_seconds, in_fresh_process
 
-QUESTION_ROWS = 500
+QUESTION_ROWS = 1000
 NEW_ROWS = 100_000
 FACTOR_DRAWS = 200  # at most, in questions; all of them would take minutes
 PRODUCT_RUN = {"n_chains": 2, "max_sweeps": 5400}  # as short as gives all 3,600 draws

@@ -27,6 +27,16 @@ def test_extremes_stay_finite_and_infinities_stay_infinite(name):
     assert line.from_axis(np.array([-np.inf, np.inf])).tolist() == [-np.inf, np.inf]
 
 
+def test_long_tails_are_let_out_again_beyond_the_knots():
+    line = Line(long_tails=True, heaps=(0.5,), knots=(-2.0, 3.0))
+    positions, h = np.array([-1e6, -50, -3, 0.1, 2, 5, 80, 1e6]), 1e-6
+    coordinates = line.from_axis(positions)
+    np.testing.assert_allclose(line.to_axis(coordinates), positions)
+    slopes = (line.from_axis(positions * (1 + h)) - coordinates) / (positions * h)
+    np.testing.assert_allclose(np.exp(line.log_slope(positions)), slopes, rtol=2 * h)
+    np.testing.assert_allclose(slopes[[0, -1]], 2 * np.exp(-2), rtol=2 * h)
+
+
 def test_a_heap_is_a_stretch_of_length_one():
     line = Line(heaps=(2.0, 5.0))
     cells = events([{"v": [piece]} for piece in [(1, 1), (2, 2), (2, 5), (6, 7)]]).columns["v"]

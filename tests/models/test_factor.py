@@ -316,3 +316,10 @@ def test_rows_that_share_a_limit_do_not_pile_up_on_it(rng, kind, model):
     assert knowledge.pr({"v": inside}, {"v": whole}).values.item() < 0.15
     share = np.mean([cell == whole for cell in cells])
     assert_near(knowledge.pr({"v": whole}), share, counting_error(share, rows))
+
+
+def test_new_units_from_a_small_sample_are_never_absurdly_far_out(rng):
+    """Under asinh alone, a far component would turn a latent 30 into a value of 1e13."""
+    knowledge = learn({name: rng.exponential(size=30) for name in "ab"}, a=NUMBER, b=NUMBER)
+    assert knowledge.pr({"a": [ft.at_most(-1e6), ft.at_least(1e6)]}).values.max() < 1e-12
+    assert knowledge.sample(200_000, seed=0).abs().max(axis=None) < 1e6

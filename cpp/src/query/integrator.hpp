@@ -184,22 +184,25 @@ class Integrator {
     }
   }
 
+  // A light component's error counts for little, so its slices go as the cube root of its weight.
   void heed(Floats log_weights, int splits = 1) {
-    const Floats weights = simd::exp(log_weights) * static_cast<float>(splits);
-    heeded_ = weights > plan_->slicing.least_weight ? simd::all(1.0F) : Floats{};
+    log_weights += std::log(static_cast<float>(splits));
+    const Floats share = simd::exp(simd::min(log_weights + std::log(4.0F), Floats{}) * (2.0F / 3));
+    heeded_ = log_weights > plan_->slicing.least_log_weight ? share : Floats{};
   }
 
   [[nodiscard]] int slices_for(Floats signal, int most) const {
-    const float strongest = simd::largest(signal * heeded_);
     const float width = plan_->slicing.width;
+    const float widest = width * static_cast<float>(most);
+    const float strongest = simd::largest(simd::min(signal, simd::all(widest * widest)) * heeded_);
     if (most < 2 || !(strongest > width * width)) return 1;
-    return static_cast<int>(std::min<double>(std::ceil(std::sqrt(strongest) / width), most));
+    return std::min(static_cast<int>(std::ceil(std::sqrt(strongest) / width)), most);
   }
 
   const View* view_ = nullptr;
   const Plan* plan_ = nullptr;
   std::vector<Piece> pieces_;
-  Floats heeded_{};  // 1 in the lanes that decide the slicing, and 0 in the others
+  Floats heeded_{};  // how much each lane's signal counts, from 0 to 1
   Floats strongest_{};
   std::vector<Floats> signals_, rough_;  // per pack, from the first pass
   std::vector<Belief<factors>>* beliefs_ = nullptr;

@@ -107,20 +107,20 @@ Slicing slicing_for(int wide_steps) {
   if (wide_steps <= 2) {
     return {.most_in_a_step = most_slices,
             .most_in_all = 256,
-            .least_weight = 1e-3F,
+            .least_log_weight = std::log(1e-3F),
             .most_variance = 0.995F,
             .width = 0.26F};
   }
   if (wide_steps <= 4) {
     return {.most_in_a_step = 4,
             .most_in_all = 32,
-            .least_weight = 0.02F,
+            .least_log_weight = std::log(0.02F),
             .most_variance = 0.9F,
             .width = 0.7F};
   }
   return {.most_in_a_step = 3,
           .most_in_all = 9,
-          .least_weight = 0.1F,
+          .least_log_weight = std::log(0.1F),
           .most_variance = 0.8F,
           .width = 1.2F};
 }

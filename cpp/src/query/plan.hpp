@@ -29,8 +29,8 @@ struct Step {
 struct Slicing {
   int most_in_a_step = 1;
   int most_in_all = 1;
-  float least_weight = 0;   // of a component, for it to be worth slicing
-  float most_variance = 1;  // an interval that leaves more than this is as good as no cut
+  float least_log_weight = 0;  // of a component, for it to be worth slicing
+  float most_variance = 1;     // an interval that leaves more than this is as good as no cut
   float width = 1;  // the deviation that a slice may keep, in units of its coordinate's noise
 };
 

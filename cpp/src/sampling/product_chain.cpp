@@ -78,7 +78,7 @@ class ProductChain final : public MixtureChain {
   ProductChain(std::shared_ptr<const ProductData> shared, const WeightPrior& weights,
                const Seed& seed)
       : MixtureChain(shared->model, weights,
-                     {.rows = shared->data.rows, .components = 16, .negligible = 1e-4}, seed),
+                     {.rows = shared->data.rows, .components = 16, .negligible = 1e-2}, seed),
         shared_(std::move(shared)),
         model_(shared_->model),
         width_(model_.coordinates()),
