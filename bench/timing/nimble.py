@@ -1,7 +1,8 @@
 """Effective samples per CPU second of the product model on the penguins: finetti and NIMBLE.
 
-Both run on one thread with the same number of chains and the same thinning, and discard up to the
-first third of each chain. Warm-up counts towards the time; NIMBLE's compilation does not. The
+Both run pairs of chains of one length on one thread, with the same thinning and warm-up. Equal
+lengths matter, as short chains overstate the ESS; finetti runs more pairs, to take long enough to
+time. Warm-up counts towards the time; NIMBLE's compilation does not. A pair's
 effective sample size is the geometric mean of the bulk ESS of 30 rows' joint probabilities.
 """
 
@@ -23,15 +24,15 @@ from timing import Tables
 
 R_SCRIPT = Path(__file__).parents[1] / "nimble" / "product.R"
 N_ROWS = 30
-N_CHAINS = 2
 THINNING = 12
-NIMBLE_SWEEPS = 2400  # of all chains together
-FINETTI_SWEEPS = 120_000  # enough for a CPU second or more
+LENGTH = 1200  # sweeps of each chain
+FINETTI_PAIRS = 100
 
 
 def _figures(draws: np.ndarray, sweeps: int, cpu_seconds: float) -> dict:
     """`draws` is rows by draws, chain after chain."""
-    ess = gmean(array_stats.ess(draws.reshape(len(draws), N_CHAINS, -1), method="bulk"))
+    pairs = draws.reshape(len(draws), sweeps // (2 * LENGTH), 2, -1)
+    ess = gmean(array_stats.ess(pairs, method="bulk"), axis=0).sum()
     return {
         "sweeps": sweeps,
         "cpu_seconds": cpu_seconds,
@@ -42,16 +43,12 @@ def _figures(draws: np.ndarray, sweeps: int, cpu_seconds: float) -> dict:
     }
 
 
-def run_nimble(
-    data: pd.DataFrame, rows: pd.DataFrame, sweeps: int, seed: int = 0, rscript: str = "Rscript"
-) -> dict:
-    """`sweeps` counts all chains together."""
-    length = sweeps // N_CHAINS
-    warm_up = length // 3
+def run_nimble(data: pd.DataFrame, rows: pd.DataFrame, rscript: str, seed: int = 0) -> dict:
+    warm_up = LENGTH // 3
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False, na_rep="NA")
         rows.to_csv(Path(folder, "rows.csv"), index=False, na_rep="NA")
-        arguments = [R_SCRIPT, folder, N_CHAINS, length, warm_up, THINNING, seed]
+        arguments = [R_SCRIPT, folder, 2, LENGTH, warm_up, THINNING, seed]
         subprocess.run(
             [*shlex.split(rscript), *map(str, arguments)],
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
@@ -60,12 +57,11 @@ def run_nimble(
         draws = pd.read_csv(Path(folder, "draws.csv")).to_numpy().T
         seconds = pd.read_csv(Path(folder, "seconds.csv")).iloc[0]
     print(f"NIMBLE's compilation, not counted, took {seconds['compiling']:.0f} CPU seconds.\n")
-    figures = _figures(draws, length * N_CHAINS, seconds["sampling"])
+    figures = _figures(draws, 2 * LENGTH, seconds["sampling"])
     return {"sampler": "NIMBLE", "warm_up": warm_up, "thinning": THINNING} | figures
 
 
-def run_finetti(data: pd.DataFrame, rows: pd.DataFrame, sweeps: int, seed: int = 0) -> dict:
-    """`sweeps` counts all chains together."""
+def run_finetti(data: pd.DataFrame, rows: pd.DataFrame, seed: int = 0) -> dict:
     metadata = {
         "species": ft.Nominal(["Adelie", "Chinstrap", "Gentoo"]),
         "island": ft.Nominal(["Biscoe", "Dream", "Torgersen"]),
@@ -76,14 +72,14 @@ def run_finetti(data: pd.DataFrame, rows: pd.DataFrame, sweeps: int, seed: int =
         "sex": ft.Nominal(["female", "male"]),
         "year": ft.Ordinal([2007, 2008, 2009]),
     }
-    draws_per_chain = 2 * sweeps // (3 * N_CHAINS * THINNING)
+    n_chains, draws_per_chain = 2 * FINETTI_PAIRS, 2 * LENGTH // (3 * THINNING)
     knowledge, run = tables.timed_learn(
         data,
         metadata,
         model="product",
-        n_chains=N_CHAINS,
-        n_samples=N_CHAINS * draws_per_chain,
-        max_sweeps=sweeps,
+        n_chains=n_chains,
+        n_samples=n_chains * draws_per_chain,
+        max_sweeps=n_chains * LENGTH,
         min_ess=float("inf"),
         threads=1,
         seed=seed,
@@ -110,8 +106,8 @@ def run(arguments: Namespace) -> Tables:
         return
     data = ft.datasets.penguins()
     rows = data.dropna().sample(N_ROWS, random_state=0)
-    ours = run_finetti(data, rows, FINETTI_SWEEPS)
-    theirs = run_nimble(data, rows, NIMBLE_SWEEPS, rscript=arguments.rscript)
+    ours = run_finetti(data, rows)
+    theirs = run_nimble(data, rows, arguments.rscript)
     results = pd.DataFrame([ours, theirs])
     results["over_nimble"] = results["ess_per_second"] / theirs["ess_per_second"]
     yield "Effective samples per CPU second: the product model on the penguins", results

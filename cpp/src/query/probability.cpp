@@ -47,9 +47,11 @@ Table<double> log_probability(const Posterior& posterior, const Events& y, const
           for_each_pair([&](int j) { block.condition_on(j); },
                         [&](int i, Eigen::Index row) {
                           const Doubles logs = block.log_probability(i);
-                          if (lanes == simd::double_lanes)
-                            return simd::store(&answers(row, draw), logs);
-                          std::memcpy(&answers(row, draw), &logs, lanes * sizeof(double));
+                          if (lanes == simd::double_lanes) {
+                            simd::store(&answers(row, draw), logs);
+                          } else {
+                            std::memcpy(&answers(row, draw), &logs, lanes * sizeof(double));
+                          }
                         });
         };
       });

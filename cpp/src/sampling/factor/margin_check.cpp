@@ -146,9 +146,9 @@ void hold_margin(const FactorData& data, const Variate& variate, std::span<const
     expected.push_back(data.data.rows * (shares[s + 1] - shares[s]));
   }
   // The model counts as one more row in each segment, which keeps unseen values possible.
-  std::vector<double> wanted;
+  std::vector<double> wanted(tallies.size());
   for (std::size_t s = 0; s < tallies.size(); ++s) {
-    wanted.push_back(expected[s] * (tallies[s].rows + 1) / (expected[s] + 1));
+    wanted[s] = expected[s] * (tallies[s].rows + 1) / (expected[s] + 1);
   }
   const std::vector<double> room = room_at_knots(variate, wanted);
   smooth(expected, room, smoothing_passes, wanted);
