@@ -5,6 +5,28 @@
 #include "query/product_block.hpp"
 
 namespace finetti {
+namespace {
+
+// The counterpart of ProductBlock. Its lanes hold components, so a block is one draw.
+template <int factors>
+class FactorBlock {
+ public:
+  static constexpr int draws = 1;
+
+  FactorBlock(const Posterior& posterior, const Planned& outcomes, const Planned& conditions)
+      : outcomes_(outcomes), mixture_(posterior, conditions) {}
+
+  void select(int draw, int condition) { mixture_.select(draw, condition); }
+  void write_log_probability(int outcome, double* to) {
+    *to = mixture_.log_probability(outcomes_, outcome);
+  }
+
+ private:
+  const Planned& outcomes_;
+  Conditioned<factors> mixture_;
+};
+
+}  // namespace
 
 void check(const Posterior& posterior) {
   const auto& first = posterior.first;
@@ -29,42 +51,19 @@ Table<double> log_probability(const Posterior& posterior, const Events& y, const
   const Eigen::Index x_rows = paired ? 1 : x.rows;
   Table<double> answers(y.rows * x_rows, posterior.draws());
 
-  // Calls `condition_on(j)` for each condition, then `answer(i, row of the answers)` for its
-  // outcomes.
-  const auto for_each_pair = [&](const auto& condition_on, const auto& answer) {
-    for (int j = 0; j < x.rows; ++j) {
-      condition_on(j);
-      if (paired) answer(j, j);
-      for (int i = 0; i < y.rows && !paired; ++i) answer(i, (i * x_rows) + j);
-    }
-  };
   with_factors(posterior.model.factors(), [&](auto factors) {
-    if constexpr (factors() == 0) {
-      for_each_draw(posterior, simd::double_lanes, threads, [&] {
-        return [&, block = ProductBlock(posterior, y, x)](int draw) mutable {
-          const int lanes = std::min(simd::double_lanes, posterior.draws() - draw);
-          block.select(draw);
-          for_each_pair([&](int j) { block.condition_on(j); },
-                        [&](int i, Eigen::Index row) {
-                          const Doubles logs = block.log_probability(i);
-                          if (lanes == simd::double_lanes) {
-                            simd::store(&answers(row, draw), logs);
-                          } else {
-                            std::memcpy(&answers(row, draw), &logs, lanes * sizeof(double));
-                          }
-                        });
-        };
-      });
-    } else {
-      for_each_draw(posterior, 1, threads, [&] {
-        return [&, mixture = Conditioned<factors()>(posterior, conditions)](int draw) mutable {
-          for_each_pair([&](int j) { mixture.select(draw, j); },
-                        [&](int i, Eigen::Index row) {
-                          answers(row, draw) = mixture.log_probability(outcomes, i);
-                        });
-        };
-      });
-    }
+    using Block = std::conditional_t<factors() == 0, ProductBlock, FactorBlock<factors()>>;
+    for_each_draw(posterior, Block::draws, threads, [&] {
+      return [&, block = Block(posterior, outcomes, conditions)](int draw) mutable {
+        for (int j = 0; j < x.rows; ++j) {
+          block.select(draw, j);
+          if (paired) block.write_log_probability(j, &answers(j, draw));
+          for (int i = 0; i < y.rows && !paired; ++i) {
+            block.write_log_probability(i, &answers((i * x_rows) + j, draw));
+          }
+        }
+      };
+    });
   });
   return answers;
 }

@@ -5,43 +5,27 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <vector>
 
 #include "cells.hpp"
-#include "finetti/posterior.hpp"
-#include "require.hpp"
+#include "query/conditioned.hpp"
 
 namespace finetti {
 
-using simd::Doubles;
-
 class ProductBlock {
  public:
-  ProductBlock(const Posterior& posterior, const Events& outcomes, const Events& conditions)
+  static constexpr int draws = simd::double_lanes;
+
+  ProductBlock(const Posterior& posterior, const Planned& outcomes, const Planned& conditions)
       : posterior_(posterior),
-        outcomes_(posterior.model, outcomes),
-        conditions_(posterior.model, conditions),
+        outcomes_(posterior.model, outcomes.events),
+        conditions_(posterior.model, conditions.events),
         parameters_(posterior.model.parameters()) {}
 
-  // The last draw fills any spare lanes.
-  void select(int first_draw) {
-    block_ = first_draw;
-    components_ = 0;
-    for (int lane = 0; lane < simd::double_lanes; ++lane) {
-      const int draw = std::min(first_draw + lane, posterior_.draws() - 1);
-      first_[lane] = posterior_.first[draw];
-      last_[lane] = posterior_.first[draw + 1] - 1;
-      components_ = std::max(components_, static_cast<int>(last_[lane] - first_[lane] + 1));
-    }
-    prior_ = parameter(Model::log_weight);
-    for (int lane = 0; lane < simd::double_lanes; ++lane) {
-      for (auto k = last_[lane] - first_[lane] + 1; k < components_; ++k)
-        prior_[k][lane] = -infinity;
-    }
-  }
-
-  void condition_on(int row) {
-    add_cells(conditions_, row, prior_, log_weights_);
+  void select(int first_draw, int condition) {
+    if (first_draw != block_) select_draws(first_draw);
+    add_cells(conditions_, condition, prior_, log_weights_);
     const Doubles peaks = simd::peaks_of(log_weights_);
     const Doubles totals = simd::sum_exp(log_weights_, peaks);
     require(simd::largest(-totals) < 0, "a condition is impossible");
@@ -49,11 +33,16 @@ class ProductBlock {
     for (Doubles& log_weight : log_weights_) log_weight = (log_weight - peaks) - rest;
   }
 
-  Doubles log_probability(int row) {
-    add_cells(outcomes_, row, log_weights_, terms_);
+  void write_log_probability(int outcome, double* to) {
+    add_cells(outcomes_, outcome, log_weights_, terms_);
     const Doubles peaks = simd::peaks_of(terms_);
     const Doubles totals = simd::sum_exp(terms_, peaks);
-    return totals > 0 ? peaks + simd::log(totals) : simd::all(-infinity);
+    const Doubles logs = totals > 0 ? peaks + simd::log(totals) : simd::all(-infinity);
+    if (const int left = posterior_.draws() - block_; left < draws) {
+      std::memcpy(to, &logs, left * sizeof(double));
+    } else {
+      simd::store(to, logs);
+    }
   }
 
  private:
@@ -80,6 +69,23 @@ class ProductBlock {
     }
     std::vector<Cells> variates;
   };
+
+  // The last draw fills any spare lanes.
+  void select_draws(int first_draw) {
+    block_ = first_draw;
+    components_ = 0;
+    for (int lane = 0; lane < simd::double_lanes; ++lane) {
+      const int draw = std::min(first_draw + lane, posterior_.draws() - 1);
+      first_[lane] = posterior_.first[draw];
+      last_[lane] = posterior_.first[draw + 1] - 1;
+      components_ = std::max(components_, static_cast<int>(last_[lane] - first_[lane] + 1));
+    }
+    prior_ = parameter(Model::log_weight);
+    for (int lane = 0; lane < simd::double_lanes; ++lane) {
+      for (auto k = last_[lane] - first_[lane] + 1; k < components_; ++k)
+        prior_[k][lane] = -infinity;
+    }
+  }
 
   template <class Value>
   const std::vector<Doubles>& filled(Line& line, int code, const Value& value) const {
@@ -155,7 +161,7 @@ class ProductBlock {
   const Posterior& posterior_;
   Side outcomes_, conditions_;
   std::vector<Line> parameters_;
-  int block_ = 0;
+  int block_ = -1;      // its first draw
   int components_ = 0;  // the most in any of the draws
   std::array<std::int64_t, simd::double_lanes> first_{}, last_{};
   std::vector<Doubles> prior_, log_weights_, terms_;
