@@ -323,3 +323,14 @@ def test_new_units_from_a_small_sample_are_never_absurdly_far_out(rng):
     knowledge = learn({name: rng.exponential(size=30) for name in "ab"}, a=NUMBER, b=NUMBER)
     assert knowledge.pr({"a": [ft.at_most(-1e6), ft.at_least(1e6)]}).values.max() < 1e-12
     assert knowledge.sample(200_000, seed=0).abs().max(axis=None) < 1e6
+
+
+def test_the_band_between_two_clusters_is_about_that_of_a_logistic_regression(rng):
+    rows = 400
+    kind = rng.random(rows) < 0.5
+    x = rng.normal(np.where(kind, 2, -2))
+    answer = learn({"kind": kind, "x": x}, kind=BINARY, x=NUMBER).pr({"kind": True}, {"x": 0.0})
+    # From the Fisher information of the intercept. The true log odds are 4 x.
+    error = 0.25 / np.sqrt(stats.logistic.pdf(4 * x).sum())
+    assert_near(answer, 0.5, error)
+    assert error / 2 < answer.samples.std() < 1.5 * error

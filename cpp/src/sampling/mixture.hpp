@@ -25,6 +25,7 @@ class Mixture {
   [[nodiscard]] int label(int row) const { return labels_[row]; }
   [[nodiscard]] const std::vector<int>& labels() const { return labels_; }
   void relabel(int row, int label) { labels_[row] = label; }
+  [[nodiscard]] double weight(int component) const { return weights_[component]; }
   [[nodiscard]] int count(int component) const { return counts_[component]; }
 
   // Moves the rows of a component for which `leaves(row)` into a new one, if there is room.

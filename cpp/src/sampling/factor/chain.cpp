@@ -234,7 +234,7 @@ class FactorChain final : public MixtureChain {
 
   void add_margins(Draw& draw, Random& random) const override {
     draw.cutpoints = margins_.cutpoints();
-    hold_margins_to_data(*shared_, margins_, latent_, random, draw);
+    hold_margins_to_data(*shared_, margins_, mixture_, latent_, random, draw);
   }
 
   void model_fields(Archive& archive) override {

@@ -72,15 +72,31 @@ struct Tally {
   double weight = 0;  // their bootstrap weights, of mean 1
 };
 
+// Each component's rows share its weight in the draw, which is itself such a bootstrap. Were the
+// two independent, a change in the weights would be undone by moving the cutpoints, at random.
+std::vector<double> bootstrap_weights(const Mixture& mixture, Random& random) {
+  std::vector<double> weights(mixture.rows());
+  std::vector<double> sums(mixture.occupied());
+  for (int row = 0; row < mixture.rows(); ++row) {
+    sums[mixture.label(row)] += weights[row] = -std::log(random.uniform());
+  }
+  double occupied = 0;
+  for (int k = 0; k < mixture.occupied(); ++k) occupied += mixture.weight(k);
+  for (int row = 0; row < mixture.rows(); ++row) {
+    const int k = mixture.label(row);
+    weights[row] *= mixture.rows() * mixture.weight(k) / (occupied * sums[k]);
+  }
+  return weights;
+}
+
 std::vector<Tally> count_rows(const FactorData& data, const Margins& margins,
-                              const std::vector<float>& latent, Random& random) {
+                              const std::vector<float>& latent, std::span<const double> weights) {
   std::vector<Tally> tallies(margins.segments());
   const std::size_t width = data.model.coordinates();
-  for (std::size_t first = 0; first < data.bounds.size(); first += width) {
-    const double weight = -std::log(random.uniform());
+  for (std::size_t row = 0; row < weights.size(); ++row) {
     for (const int v : data.with_margins) {
       const Variate& variate = data.model.variates()[v];
-      const std::size_t cell = first + variate.first_coordinate;
+      const std::size_t cell = (row * width) + variate.first_coordinate;
       int lowest = data.bounds[cell].low.segment;
       int highest = data.bounds[cell].high.segment;
       if (lowest == 0) {  // a gap
@@ -89,7 +105,7 @@ std::vector<Tally> count_rows(const FactorData& data, const Margins& margins,
       }
       Tally& tally = tallies[margins.segment_holding(latent[cell], lowest, highest)];
       tally.rows += 1;
-      tally.weight += weight;
+      tally.weight += weights[row];
     }
   }
   return tallies;
@@ -172,10 +188,11 @@ void hold_margin(const FactorData& data, const Variate& variate, std::span<const
 
 }  // namespace
 
-void hold_margins_to_data(const FactorData& data, const Margins& margins,
+void hold_margins_to_data(const FactorData& data, const Margins& margins, const Mixture& mixture,
                           const std::vector<float>& latent, Random& random, Draw& draw) {
   if (data.data.rows == 0) return;
-  const std::vector<Tally> tallies = count_rows(data, margins, latent, random);
+  const std::vector<Tally> tallies =
+      count_rows(data, margins, latent, bootstrap_weights(mixture, random));
   for (const int v : data.with_margins) {
     const Variate& variate = data.model.variates()[v];
     const auto own =

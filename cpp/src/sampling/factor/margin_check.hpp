@@ -13,7 +13,7 @@
 namespace finetti {
 
 // `latent` is rows by coordinates; it places the rows whose cells span several segments.
-void hold_margins_to_data(const FactorData& data, const Margins& margins,
+void hold_margins_to_data(const FactorData& data, const Margins& margins, const Mixture& mixture,
                           const std::vector<float>& latent, Random& random, Draw& draw);
 
 }  // namespace finetti
