@@ -163,6 +163,25 @@ template <simd::Pack P>
                   std::isinf(piece.low) || std::isinf(piece.high));
 }
 
+// A standard interval's mass is its width times the density at its middle, times a factor near 1.
+// With v its half-width squared and u = v middle^2, this is the Taylor series of that factor's
+// logarithm. It is good to 1e-11 where u + 5 v is under `narrow_limit`.
+inline constexpr double narrow_limit = 0.3;
+[[gnu::always_inline]] inline Doubles log_narrow_factor(Doubles u, Doubles v) {
+  static constexpr std::array v0{1 / 6.,      -1 / 180.,   1 / 2835.,
+                                 -1 / 37800., 1 / 467775., -691 / 3831077250.};
+  static constexpr std::array v1{-1 / 6.,    -1 / 45.,   2 / 945.,
+                                 -1 / 4725., 2 / 93555., -1382 / 638512875.};
+  static constexpr std::array v2{1 / 90., 1 / 945., -1 / 3150., 1 / 18711., -691 / 91216125.};
+  static constexpr std::array v3{-1 / 2835., 1 / 14175., 1 / 66825.};
+  static constexpr std::array v4{-1 / 56700., -1 / 93555.};
+  Doubles sum = simd::polynomial(u, v4) + (v * (1 / 467775.));
+  sum = simd::polynomial(u, v3) + (v * sum);
+  sum = simd::polynomial(u, v2) + (v * sum);
+  sum = simd::polynomial(u, v1) + (v * sum);
+  return (u * simd::polynomial(u, v0)) + (v * sum);
+}
+
 inline double log_mass(Piece piece, double mean, double deviation) {
   return truncate(piece, simd::all(mean), simd::all(1 / deviation)).log_mass[0];
 }

@@ -80,25 +80,28 @@ class ProductBlock {
       last_[lane] = posterior_.first[draw + 1] - 1;
       components_ = std::max(components_, static_cast<int>(last_[lane] - first_[lane] + 1));
     }
-    prior_ = parameter(Model::log_weight);
+    const Doubles* log_weights = parameter(Model::log_weight);
+    prior_.assign(log_weights, log_weights + components_);
     for (int lane = 0; lane < simd::double_lanes; ++lane) {
       for (auto k = last_[lane] - first_[lane] + 1; k < components_; ++k)
         prior_[k][lane] = -infinity;
     }
   }
 
+  [[nodiscard]] std::int64_t key_of(int code) const { return (std::int64_t{block_} << 32) + code; }
+
   template <class Value>
-  const std::vector<Doubles>& filled(Line& line, int code, const Value& value) const {
-    const std::int64_t key = (std::int64_t{block_} << 32) + code;
-    if (line.key == key) return line.values;
-    line.key = key;
-    line.values.resize(components_);
-    for (int k = 0; k < components_; ++k) line.values[k] = value(k);
-    return line.values;
+  const Doubles* filled(Line& line, int code, const Value& value) const {
+    if (line.key != key_of(code)) {
+      line.key = key_of(code);
+      line.values.resize(components_);
+      for (int k = 0; k < components_; ++k) line.values[k] = value(k);
+    }
+    return line.values.data();
   }
 
   // A draw with fewer components repeats its last, so that its arithmetic stays finite.
-  const std::vector<Doubles>& parameter(int p) {
+  const Doubles* parameter(int p) {
     return filled(parameters_[p], 0, [&](int k) {
       const double* values =
           std::get<0>(posterior_.components).data() + (p * posterior_.first.back());
@@ -111,36 +114,45 @@ class ProductBlock {
   }
 
   const Doubles* look_up(Cells& cells, int code) {
-    const Cell cell = cells.column->cell(code);
-    const int p = cells.variate->first_parameter;
     Line& line = cells.lines[code & (cells.lines.size() - 1)];
+    return line.key == key_of(code) ? line.values.data() : work_out(cells, code, line);
+  }
+
+  [[gnu::noinline, gnu::flatten]] const Doubles* work_out(Cells& cells, int code, Line& line) {
+    const Cell cell = cells.column->cell(code);
     if (cells.variate->kind == Kind::categorical || cell.size() != 1) {
-      return filled(line, code,
-                    [&](int k) {
-                      return log_cell_probability(*cells.variate, cell,
-                                                  [&](int i) { return parameter(i)[k]; });
-                    })
-          .data();
+      return filled(line, code, [&](int k) {
+        return log_cell_probability(*cells.variate, cell, [&](int i) { return parameter(i)[k]; });
+      });
     }
-    const Doubles* means = parameter(p).data();
+    const int p = cells.variate->first_parameter;
+    const Doubles* means = parameter(p);
     const Doubles* precisions =
-        filled(cells.precisions, 0, [&](int k) { return 1 / parameter(p + 1)[k]; }).data();
-    if (!cell[0].is_point()) {
-      return filled(
-                 line, code,
-                 [&](int k) { return normal::truncate(cell[0], means[k], precisions[k]).log_mass; })
-          .data();
-    }
-    // Points seldom repeat and cost little, so they share one line, which stays in the cache.
+        filled(cells.precisions, 0, [&](int k) { return 1 / parameter(p + 1)[k]; });
     const Doubles* log_heights = filled(cells.log_heights, 0, [&](int k) {
-                                   return normal::log_peak_density + simd::log(precisions[k]);
-                                 }).data();
-    return filled(cells.lines[0], code,
-                  [&](int k) {
-                    const Doubles z = normal::bounded((cell[0].low - means[k]) * precisions[k]);
-                    return log_heights[k] - (0.5 * z * z);
-                  })
-        .data();
+      return normal::log_peak_density + simd::log(precisions[k]);
+    });
+    const Piece piece = cell[0];
+    if (piece.is_point()) {
+      // Points seldom repeat and cost little, so they share one line, which stays in the cache.
+      return filled(cells.lines[0], code, [&](int k) {
+        const Doubles z = normal::bounded((piece.low - means[k]) * precisions[k]);
+        return log_heights[k] - (0.5 * z * z);
+      });
+    }
+    const double half = 0.5 * (piece.high - piece.low);
+    const double log_width = std::log(piece.high - piece.low);
+    return filled(line, code, [&](int k) {
+      if (half < infinity) {
+        const Doubles z = normal::bounded((piece.low + half - means[k]) * precisions[k]);
+        const Doubles v = (half * precisions[k]) * (half * precisions[k]);
+        if (simd::largest(v * ((z * z) + 5)) < normal::narrow_limit) {
+          return log_width + log_heights[k] - (0.5 * z * z) +
+                 normal::log_narrow_factor(v * z * z, v);
+        }
+      }
+      return normal::truncate(piece, means[k], precisions[k]).log_mass;
+    });
   }
 
   void add_cells(Side& side, int row, const std::vector<Doubles>& start,
