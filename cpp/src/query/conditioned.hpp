@@ -93,11 +93,13 @@ class Conditioned {
 void check(const Posterior& posterior);
 
 // Each thread calls `make_worker()` once, then the worker with every `stride`-th draw of a task.
-// A task has a few draws, so that threads do not write to the same cache lines.
+// A task has 16 draws, so that threads write to different cache lines, unless draws are too few to
+// share out evenly that way.
 template <class MakeWorker>
 void for_each_draw(const Posterior& posterior, int stride, int threads,
                    const MakeWorker& make_worker) {
-  constexpr int draws_per_task = 16;
+  const int share = posterior.draws() / stride / std::max(1, threads);
+  const int draws_per_task = stride * std::clamp(share / 8, 1, 16 / stride);
   in_parallel(simd::packs_for(posterior.draws(), draws_per_task), threads, [&] {
     return [&, worker = make_worker()](int task) mutable {
       const int end = std::min(posterior.draws(), (task + 1) * draws_per_task);
