@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <vector>
 
 #include "finetti/model.hpp"
 
@@ -67,6 +68,21 @@ class Margin {
 
   [[nodiscard, gnu::flatten]] double from_latent(double z) const {
     return knots_.empty() ? z : curve(segment_of(cutpoints_, z)).inverse(z);
+  }
+
+  // For many values, the searches overlap in a loop of their own, and each curve is made once.
+  [[gnu::flatten]] void from_latent(std::span<double> values) const {
+    if (values.size() <= knots_.size()) {
+      for (double& value : values) value = from_latent(value);
+      return;
+    }
+    std::vector<Curve> curves(knots_.size() + 1);
+    for (int b = -1; b <= last_; ++b) curves[b + 1] = curve(b);
+    std::vector<int> segments(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) segments[i] = segment_of(cutpoints_, values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = curves[segments[i] + 1].inverse(values[i]);
+    }
   }
 
  private:

@@ -17,6 +17,7 @@ from finetti.events import Cells, Events
 from finetti.models.coordinates import Line
 from finetti.models.layout import Layout
 from finetti.pieces import Floats
+from finetti.threads import map_in_threads
 
 NO_CONDITION = Events(1, {})
 
@@ -96,8 +97,12 @@ class Posterior:
         indices = [self.layout.index(name) for name in names]
         with _refusals():
             found = self._draws.sample(indices, self.layout.for_core(x), draws, rows, seed, threads)
-        coordinates = self.layout.coordinates
-        return {name: coordinates[name].to_axis(found[i]) for i, name in enumerate(names)}
+
+        def to_axis(i: int) -> None:
+            found[i] = self.layout.coordinates[names[i]].to_axis(found[i])
+
+        map_in_threads(to_axis, range(len(names)), threads, len(rows))
+        return dict(zip(names, found, strict=True))
 
     def typical_units(self, count: int) -> dict[Hashable, Floats]:
         """New units from all over the draws, the same at every call."""

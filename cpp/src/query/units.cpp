@@ -143,6 +143,9 @@ Table<double> sample(const Posterior& posterior, std::span<const int> variates, 
   const auto units = static_cast<int>(order.draws.size());
   Table<double> values(variates.size(), units);
 
+  const auto is_free = [&](int v, int unit) {
+    return x.columns[v].code(order.rows[unit]) == anything;
+  };
   constexpr int units_per_task = 256;
   with_factors(posterior.model.factors(), [&](auto factors) {
     in_parallel(simd::packs_for(units, units_per_task), threads, [&] {
@@ -155,13 +158,17 @@ Table<double> sample(const Posterior& posterior, std::span<const int> variates, 
             values(i, unit) = maker.value(variates[i], random);
           }
         }
-        // In a loop of its own, where the processor overlaps one unit with the next.
+        // Margins are undone afterwards, for each run of units from one draw.
         for (Eigen::Index i = 0; i < values.rows(); ++i) {
-          const Variate& variate = posterior.model.variates()[variates[i]];
-          for (int unit = task * units_per_task; unit < end && !variate.knots.empty(); ++unit) {
-            if (x.columns[variates[i]].code(order.rows[unit]) != anything) continue;
-            values(i, unit) =
-                margin_in(posterior, order.draws[unit], variate).from_latent(values(i, unit));
+          const int v = variates[i];
+          const Variate& variate = posterior.model.variates()[v];
+          for (int unit = task * units_per_task; unit < end && !variate.knots.empty();) {
+            const int start = unit++;
+            if (!is_free(v, start)) continue;
+            while (unit < end && order.draws[unit] == order.draws[start] && is_free(v, unit))
+              ++unit;
+            margin_in(posterior, order.draws[start], variate)
+                .from_latent(std::span(&values(i, start), unit - start));
           }
         }
       };

@@ -16,7 +16,7 @@ from finetti.pieces import Floats
 from finetti.questions import asking
 from finetti.questions.axis import Axis
 from finetti.questions.dtypes import new_column
-from finetti.threads import thread_count
+from finetti.threads import map_in_threads, thread_count
 
 if TYPE_CHECKING:
     from finetti.knowledge import Knowledge
@@ -63,11 +63,12 @@ def sample(
     with asking.naming_impossible(posterior, conditions, slice(0, len(conditions))):
         values = new_values(posterior, axes, conditions.events, rows, draws, random, threads)
     order = random.permuted(np.arange(count).reshape(len(conditions), n), axis=1).ravel()
-    columns = {
-        axis.name: new_column(axis.variate, column[order], knowledge.dtypes.get(axis.name))
-        for axis, column in zip(axes, values, strict=True)
-    }
-    return pd.DataFrame(columns, copy=False)
+
+    def column(i: int) -> pd.Series[Any]:
+        return new_column(axes[i].variate, values[i][order], knowledge.dtypes.get(axes[i].name))
+
+    columns = map_in_threads(column, range(len(axes)), threads, count)
+    return pd.DataFrame(dict(zip([axis.name for axis in axes], columns, strict=True)), copy=False)
 
 
 def axes_of(knowledge: Knowledge, names: Any, argument: str) -> list[Axis]:
@@ -105,4 +106,9 @@ def new_values(
     """On each axis, the values of units of which the i-th is from `draws[i]` given `rows[i]`."""
     names, seed = [axis.name for axis in axes], int(random.integers(2**63))
     found = posterior.sample(names, x, rows=rows, draws=draws, seed=seed, threads=threads)
-    return [axis.within(found.pop(axis.name), x, rows) for axis in axes]
+
+    def snap(axis: Axis) -> None:
+        found[axis.name][:] = axis.within(found[axis.name], x, rows)
+
+    map_in_threads(snap, axes, threads, len(rows))
+    return list(found.values())
