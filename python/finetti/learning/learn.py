@@ -116,5 +116,6 @@ def _shortfall(diagnostics: Diagnostics, target: Target) -> str:
         f"The chains stopped after {diagnostics.sweeps:,} sweeps, short of their target. The "
         f"smallest ESS is {diagnostics.ess:.0f} (wanted: {target.min_ess:g}) and the largest R-hat "
         f"{diagnostics.r_hat:.2f} (wanted: {LARGEST_R_HAT}). Answers still state their true "
-        "accuracy. For a better one, allow more with max_sweeps or max_seconds."
+        "accuracy. For a better one, allow more with max_sweeps or max_seconds, or, if R-hat "
+        "stays high, raise n_chains."
     )
