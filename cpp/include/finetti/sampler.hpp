@@ -58,8 +58,10 @@ class Chain {
   virtual ~Chain() = default;
   virtual void sweep() = 0;
   [[nodiscard]] virtual std::int64_t sweeps() const = 0;
-  // Taking a draw leaves the chain's course as it is.
+  // The latest sweep's draw, until the chain rests. Taking it leaves the chain's course as it is.
   [[nodiscard]] virtual Draw draw() const = 0;
+  // Leaves the working memory to other chains until the next sweep.
+  virtual void rest() {}
   [[nodiscard]] virtual State save() = 0;
   virtual void restore(State state) = 0;
 };
@@ -79,7 +81,7 @@ struct Stretch {
   double seconds = infinity;    // returns at about this time, and can be called again
 };
 
-// Advances the chains in parallel and returns each one's new draws.
+// Advances the chains in parallel and returns each one's new draws. They rest afterwards.
 std::vector<std::vector<Draw>> advance(const Chains& chains, const Stretch& stretch, int threads);
 
 }  // namespace finetti

@@ -95,6 +95,7 @@ std::vector<std::vector<Draw>> advance(const Chains& chains, const Stretch& stre
           draws[queue[place]].push_back(chain.draw());
         }
       } while (chain.sweeps() < stretch.until && elapsed() < now + share);
+      chain.rest();
     };
   });
   return draws;

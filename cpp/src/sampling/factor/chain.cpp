@@ -46,12 +46,13 @@ class FactorChain final : public MixtureChain {
         coarse_move_(*shared_, mixture_.capacity()),
         sums_(model_, mixture_.capacity()),
         block_(width_),
-        latent_(at(mixture_.rows()) + simd::float_lanes),
         factors_(factors_at(mixture_.rows()) + simd::float_lanes),
         noise_(simd::packs_for(block_.rows * factor_count_, simd::float_lanes)) {
     for (float& factor : factors_) factor = static_cast<float>(random_.normal());
     split_by_cells();
   }
+
+  void rest() override { shared_->spare.give_back(latent_); }
 
  private:
   [[nodiscard]] std::size_t at(int row) const { return static_cast<std::size_t>(row) * width_; }
@@ -142,6 +143,7 @@ class FactorChain final : public MixtureChain {
   }
 
   void update_occupied() override {
+    if (latent_.empty()) latent_ = shared_->spare.take(at(mixture_.rows()) + simd::float_lanes);
     predictor_.prepare(parameters_, mixture_.occupied());
     sums_.clear(mixture_.occupied());
     auto split = shared_->split_cells.begin();
@@ -233,6 +235,7 @@ class FactorChain final : public MixtureChain {
   }
 
   void add_margins(Draw& draw, Random& random) const override {
+    require(!latent_.empty(), "a draw must follow a sweep, before the chain rests");
     draw.cutpoints = margins_.cutpoints();
     hold_margins_to_data(*shared_, margins_, mixture_, latent_, random, draw);
   }
@@ -256,7 +259,7 @@ class FactorChain final : public MixtureChain {
   CoarseMove coarse_move_;
   RegressionSums sums_;
   LatentBlock block_;
-  std::vector<float> latent_;   // rows by coordinates
+  std::vector<float> latent_;   // rows by coordinates; empty while the chain rests
   std::vector<float> factors_;  // rows by factors
   std::vector<Floats> noise_;   // for a block's factors
 };

@@ -5,6 +5,7 @@
 
 #include "sampling/factor/margins.hpp"
 #include "sampling/latent_block.hpp"
+#include "sampling/spare_memory.hpp"
 #include "sampling/tabulated.hpp"
 
 namespace finetti {
@@ -29,6 +30,7 @@ struct FactorData {
   std::vector<Bounds> bounds;  // rows by coordinates; a split cell has the hull of its pieces
   std::vector<SplitCell> split_cells;
   std::vector<int> with_margins;  // variates
+  mutable SpareMemory spare;      // for latent values, which every sweep draws anew
 
   // A coarse coordinate has only a few distinct cells, all wide. The others are sharp.
   struct CoarseCell {
