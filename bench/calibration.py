@@ -84,7 +84,7 @@ def _event_table(rows: list[list[Event]]) -> pd.DataFrame:
     return pd.DataFrame(cells, dtype=object)
 
 
-def ask(knowledge: "ft.Knowledge", questions: list[Question]) -> pd.DataFrame:
+def ask(knowledge: ft.Knowledge, questions: list[Question]) -> pd.DataFrame:
     outcomes = _event_table([question[:1] for question in questions])
     conditions = _event_table([question[1:] for question in questions])
     return tables.bands(knowledge.pr(outcomes, conditions, paired=True, **tables.BAND_ONLY))

@@ -133,7 +133,7 @@ def learn_options(arguments: argparse.Namespace) -> dict:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def timed_learn(data: pd.DataFrame, metadata=None, **options) -> tuple["ft.Knowledge", dict]:
+def timed_learn(data: pd.DataFrame, metadata=None, **options) -> tuple[ft.Knowledge, dict]:
     """Knowledge, and the figures of its run, which report convergence in place of the warning."""
     wall_start, cpu_start = time.perf_counter(), time.process_time()
     with warnings.catch_warnings(action="ignore", category=ft.ConvergenceWarning):
@@ -159,7 +159,7 @@ def run_samples(run: Callable, names: Iterable[str], arguments: argparse.Namespa
     return answers
 
 
-def bands(answer: "ft.Probability") -> pd.DataFrame:
+def bands(answer: ft.Probability) -> pd.DataFrame:
     """The values and 89% bands of a paired query asked with BAND_ONLY."""
     low, high = answer.quantiles.T
     return pd.DataFrame({"value": answer.values, "low": low, "high": high})

@@ -1,7 +1,5 @@
 """From tables of cells to `Events`, for training data and questions alike."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from typing import Any, Literal
 

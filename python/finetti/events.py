@@ -1,7 +1,5 @@
 """Encoded events: what a row says about each variate, in training data and in questions alike."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 

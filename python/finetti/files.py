@@ -1,7 +1,5 @@
 """Files of named arrays with a JSON header: written atomically, and read without running code."""
 
-from __future__ import annotations
-
 import json
 import os
 import secrets

@@ -1,7 +1,5 @@
 """Cells that say less than a value does: "at most 43", "at least 5", "from 2 to 5"."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any

@@ -1,7 +1,5 @@
 """What `learn` returns, and the questions that it answers."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import os

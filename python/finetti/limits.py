@@ -1,7 +1,5 @@
 """The largest jobs that `learn` takes on. docs/running.md lists them."""
 
-from __future__ import annotations
-
 import math
 import os
 import sys

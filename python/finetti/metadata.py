@@ -1,7 +1,5 @@
 """Which variates a population has, and what values each can take."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Hashable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """Metadata as a table in Prova's format: a row per variate, and its levels under V1, V2, ..."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Hashable, Iterable, Mapping

@@ -1,7 +1,5 @@
 """Stretches of a variate's axis, and the grid of a variate that takes separate values."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from decimal import Decimal

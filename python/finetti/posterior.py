@@ -1,7 +1,5 @@
 """Posterior draws, and the few operations on them from which every question is answered."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields

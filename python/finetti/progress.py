@@ -1,7 +1,5 @@
 """The progress bar of every long job."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Estimators for scikit-learn that take mixed tables with gaps. docs/pipelines.md shows them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Hashable
 from typing import Any, Self

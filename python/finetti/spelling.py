@@ -1,7 +1,5 @@
 """How names, levels and numbers are spelt, in files and in messages."""
 
-from __future__ import annotations
-
 import difflib
 import math
 import re

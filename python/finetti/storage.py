@@ -1,7 +1,5 @@
 """Knowledge in a file. docs/file-format.md describes it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, replace

@@ -1,19 +1,13 @@
 """How many threads a call uses, and how NumPy's work is shared among them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from finetti.arguments import whole_number
 
 _MOST_THREADS = 1024
 _FEWEST_NUMBERS = 2**15  # shorter passes would spend their time waiting for the GIL
-
-_Item = TypeVar("_Item")
-_Made = TypeVar("_Made")
 
 
 def thread_count(threads: int | None) -> int:
@@ -23,12 +17,12 @@ def thread_count(threads: int | None) -> int:
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if outermost.isdecimal() and int(outermost) > 0:
         return min(int(outermost), _MOST_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def map_in_threads(
-    work: Callable[[_Item], _Made], items: Sequence[_Item], threads: int, numbers: int
-) -> list[_Made]:
+def map_in_threads[Item, Made](
+    work: Callable[[Item], Made], items: Sequence[Item], threads: int, numbers: int
+) -> list[Made]:
     """The work on each item, which passes over arrays of about so many numbers."""
     if min(threads, len(items)) < 2 or numbers < _FEWEST_NUMBERS:
         return [work(item) for item in items]

@@ -1,7 +1,5 @@
 """The kinds of variate. Each knows how its values lie on its axis: see `events.Cells`."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Hashable, Iterable, Mapping
@@ -80,7 +78,8 @@ class _Levelled:
     def decode(self, axis_values: ArrayLike) -> NDArray[Any]:
         """The level whose piece holds each axis position."""
         index = self._lattice.holding(np.asarray(axis_values, dtype=np.float64))
-        return self._array[index.astype(np.intp)]
+        levels: NDArray[Any] = self._array[index.astype(np.intp)]
+        return levels
 
     def grid(self, low: float = -math.inf, high: float = math.inf) -> NDArray[Any]:
         """All levels, whatever the range."""

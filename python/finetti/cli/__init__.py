@@ -1,7 +1,5 @@
 """The command `finetti`. docs/command-line.md describes it."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

@@ -1,7 +1,5 @@
 """What each command does, given its options. `predict` and `demo` have files of their own."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from argparse import Namespace

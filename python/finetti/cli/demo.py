@@ -1,7 +1,5 @@
 """`finetti demo`: a first look, on the Palmer penguins."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import time

@@ -1,7 +1,5 @@
 """Where a command's tables go, and in which format."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import math

@@ -1,7 +1,5 @@
 """`finetti predict`: an answer for each row of a file, which may be larger than memory."""
 
-from __future__ import annotations
-
 import warnings
 from argparse import Namespace
 from collections.abc import Hashable, Iterator

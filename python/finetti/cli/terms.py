@@ -1,7 +1,5 @@
 """Events as they are typed: `species=Adelie`, `bill_len<=40`, `island={Biscoe,Dream}`."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Hashable, Sequence

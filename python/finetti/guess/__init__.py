@@ -1,7 +1,5 @@
 """Metadata proposed from the data, each variate with its reason."""
 
-from __future__ import annotations
-
 import datetime
 import math
 from collections import Counter

@@ -1,7 +1,5 @@
 """Guessing what a column of texts is: levels with or without an order, or nothing to learn from."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from typing import Any

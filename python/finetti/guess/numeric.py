@@ -1,7 +1,5 @@
 """Guessing what a column of numbers is: its rounding step and its bounds."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Recognising text levels that have an order: scales of words, and ranges of numbers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """A run's chains, advanced in short slices between which Python sees Ctrl-C."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

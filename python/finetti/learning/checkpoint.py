@@ -1,7 +1,5 @@
 """A run's progress in a file, from which the same call goes on."""
 
-from __future__ import annotations
-
 import hashlib
 import time
 import warnings

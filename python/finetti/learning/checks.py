@@ -1,7 +1,5 @@
 """The check of a run's draws, and how long the next one will take."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Sequence

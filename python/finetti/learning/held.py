@@ -1,7 +1,5 @@
 """The draws that a chain holds while it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`learn`: checks its arguments, and puts a run together."""
 
-from __future__ import annotations
-
 import math
 import os
 import secrets

@@ -1,7 +1,5 @@
 """Questions like those that users ask, by whose answers a run is judged."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Chains on an executor. Each task carries a chain's state, so a lost worker loses only time."""
 
-from __future__ import annotations
-
 import time
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Takes the chains through their stages, until they agree or a cap is reached."""
 
-from __future__ import annotations
-
 import math
 import time
 from dataclasses import dataclass

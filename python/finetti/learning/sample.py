@@ -1,7 +1,5 @@
 """The sample as the models take it."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ A run goes in stages of doubling length. Each keeps the same number of draws, fr
 two thirds of every chain, so memory does not grow. Nothing here reads the clock.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a run aims for, and which caps hold, given the options that the user set."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

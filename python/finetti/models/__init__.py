@@ -1,7 +1,5 @@
 """The two models: how each describes a variate, its priors, and how long it may run."""
 
-from __future__ import annotations
-
 from finetti.errors import InputError
 from finetti.models.factor import FactorModel
 from finetti.models.product import ProductModel

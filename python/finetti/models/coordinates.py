@@ -1,7 +1,5 @@
 """How each variate's axis is turned into the coordinate on which the core works."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import ClassVar

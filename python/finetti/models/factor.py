@@ -1,7 +1,5 @@
 """The factor model: latent factors within each component, and flexible margins."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass
 from statistics import NormalDist

@@ -1,7 +1,5 @@
 """The variates as the core sees them."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property

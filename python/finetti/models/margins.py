@@ -4,8 +4,6 @@ The data decide only where the knots go, and where the sampler starts. How much 
 between them is learnt with everything else, so gaps and censoring do not bias it.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 
@@ -156,7 +154,7 @@ def _outer_knots(line: Line, domain: Continuous, candidates: Floats) -> Floats:
     inner = candidates[[min(3, last), max(last - 3, 0)]]
     least = np.ptp(candidates) / 20 or _QUARTILE_RANGE / 2
     reach = np.maximum(np.abs(inner - candidates[[0, -1]]) * min(1, last / 8), least)
-    outer = candidates[[0, -1]] + [-1, 1] * reach.clip(max=1.0)
+    outer = candidates[[0, -1]] + reach.clip(max=1.0) * [-1, 1]
     if not domain.step:
         return outer
     half = np.array([-0.5, 0.5]) * domain.step

@@ -1,7 +1,5 @@
 """The product model: a mixture of components within which all variates are independent."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass

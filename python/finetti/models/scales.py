@@ -1,7 +1,5 @@
 """Sets a number's scale from the values seen."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """`Result.plot`: the choice between curves and points."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 from matplotlib.axes import Axes

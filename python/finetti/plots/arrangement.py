@@ -1,7 +1,5 @@
 """How a result's answers divide into rows, series and bands."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import groupby

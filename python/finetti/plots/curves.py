@@ -1,7 +1,5 @@
 """Answers as curves along a numeric variate, with nested bands or sampled curves."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

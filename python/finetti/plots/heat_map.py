@@ -1,7 +1,5 @@
 """`Associations.plot`: the mutual information of every pair."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -37,7 +35,7 @@ def plot_associations(result: Associations, ax: Axes | None) -> Axes:
         image, cax=ax.inset_axes((1.04, 0.2, 0.12 / side, 0.6)), label=result.quantity
     )
     if numbered:
-        for row, column in np.argwhere(np.isfinite(matrix)):
+        for row, column in np.argwhere(np.isfinite(matrix)).tolist():
             value = matrix[row, column]
             colour = "white" if value > 0.55 * top else "black"
             ax.text(column, row, f"{value:z.2f}", ha="center", va="center", c=colour, size="small")

@@ -1,7 +1,5 @@
 """`Result.hist`: the revisability of each answer as a histogram of its samples."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 

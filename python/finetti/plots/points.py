@@ -1,7 +1,5 @@
 """Answers as points with intervals, in rows so that long labels stay readable."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The look that all plots share. It is set on each plot, never in matplotlib's own settings."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from typing import Any

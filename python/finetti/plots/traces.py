@@ -1,7 +1,5 @@
 """`Diagnostics.plot`: how each monitored quantity moved along each chain."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From values on a variate's axis to a column with the dtype of the user's data."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 
@@ -49,7 +47,7 @@ def _dtype_named(name: str | None) -> Any:
     """None where the name does not say enough, as for an Arrow dictionary."""
     try:
         dtype = None if name is None else pd.api.types.pandas_dtype(name)
-    except (TypeError, ValueError, NotImplementedError, ImportError):
+    except TypeError, ValueError, NotImplementedError, ImportError:
         return None
     return None if isinstance(dtype, np.dtype) and dtype.kind == "U" else dtype
 

@@ -4,8 +4,6 @@ All draws share one table, so their differences hold no noise of integration. Wh
 measured on a much finer table in a few of the draws, and added.
 """
 
-from __future__ import annotations
-
 import math
 from statistics import NormalDist
 from typing import NamedTuple

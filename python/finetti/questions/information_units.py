@@ -4,8 +4,6 @@ Each draw makes its own units. Units shared by all draws would need importance w
 many variates a single unit takes all the weight.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -78,8 +76,7 @@ def by_units(
 
 
 def _log_mean(logs: Floats, count: int) -> Floats:
-    mean: Floats = np.logaddexp.reduce(logs, axis=-1) - math.log(count)
-    return mean
+    return np.asarray(np.logaddexp.reduce(logs, axis=-1) - math.log(count))
 
 
 def _ratio(logs: Floats) -> Floats:

@@ -4,8 +4,6 @@ An answer's cost ranges over orders of magnitude with the model and the events, 
 The clock decides only where the parts are cut, which no answer depends on.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from time import perf_counter

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import wraps
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 _UNITS = 20_000
 _BIN_SHARES = [NormalDist().cdf(score) for score in np.linspace(-3.2, 3.2, 49)]
-
-_T = TypeVar("_T")
 
 
 def with_fewer_draws(knowledge: Knowledge, n_draws: int) -> Knowledge:
@@ -59,12 +57,12 @@ def means(knowledge: Knowledge, name: Hashable, x: pd.DataFrame, threads: int) -
     return found
 
 
-def _remembered(make: Callable[[Knowledge, Any], _T]) -> Callable[[Knowledge, Any], _T]:
+def _remembered[T](make: Callable[[Knowledge, Any], T]) -> Callable[[Knowledge, Any], T]:
     """Keeps what is made for as long as its knowledge lives, as rows may come one at a time."""
-    made: WeakKeyDictionary[Knowledge, dict[Hashable, _T]] = WeakKeyDictionary()
+    made: WeakKeyDictionary[Knowledge, dict[Hashable, T]] = WeakKeyDictionary()
 
     @wraps(make)
-    def recall(knowledge: Knowledge, key: Hashable) -> _T:
+    def recall(knowledge: Knowledge, key: Hashable) -> T:
         known = made.setdefault(knowledge, {})
         if key not in known:
             known[key] = make(knowledge, key)

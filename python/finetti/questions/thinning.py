@@ -1,7 +1,5 @@
 """Some of a posterior's draws, for work that would gain nothing from all of them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from finetti.posterior import Posterior

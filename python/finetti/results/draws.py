@@ -1,7 +1,5 @@
 """Which posterior draws an array holds, and the Monte Carlo error of a mean over them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The result of `pr`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real

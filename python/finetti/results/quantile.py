@@ -1,7 +1,5 @@
 """The result of `quantile`."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any

@@ -188,7 +188,9 @@ class Result:
     def in_users_terms(self, numbers: Floats) -> NDArray[Any]:
         if self.ordinal_levels is None:
             return numbers
-        return np.array(self.ordinal_levels, dtype=object)[np.rint(numbers).astype(np.intp)]
+        positions = np.rint(numbers).astype(np.intp)
+        levels: NDArray[Any] = np.array(self.ordinal_levels, dtype=object)[positions]
+        return levels
 
     def rows_of(self, answers: Positions) -> list[Positions]:
         """For positions in `values.ravel()`, the row of each side."""
@@ -292,7 +294,7 @@ def _compare(first: Result, second: Result, operation: str) -> Contrast:
     summary.add_integration_error(hidden)
     return Contrast(
         summary=summary,
-        sides=tuple(map(Side.versus, first.sides, second.sides, lengths)),
+        sides=tuple(map(Side.versus, first.sides, second.sides, lengths, strict=True)),
         knowledge_id=first.knowledge_id,
         paired=first.paired,
         operation=operation,

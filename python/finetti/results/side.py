@@ -1,7 +1,5 @@
 """The rows along one axis of a result: their labels, and finding rows by label."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -58,7 +56,8 @@ class Side:
             codes, uniques = pd.factorize(cells)
             distinct = uniques.to_numpy()
         texts = [self.sign(column) + cell_text(cell) for cell in distinct]
-        return np.array([*texts, "any"], dtype=object)[codes]
+        by_row: Texts = np.array([*texts, "any"], dtype=object)[codes]
+        return by_row
 
     def numbers(self, column: Hashable) -> Floats | None:
         """The column as numbers, if a curve can run along it."""

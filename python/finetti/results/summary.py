@@ -1,7 +1,5 @@
 """The one reduction of per-draw answers to a value, quantiles, and the accuracy of each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass

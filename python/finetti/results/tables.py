@@ -143,7 +143,7 @@ def _cells(result: Result) -> tuple[list[list[str]], list[list[str]]]:
     step = result.grid_step
     numbers = [
         ["value", *_texts(result.values[index], accuracy, step)],
-        ["+/-", *map(_accuracy_text, values, accuracy)],
+        ["+/-", *map(_accuracy_text, values, accuracy, strict=True)],
     ]
     quantiles, quantiles_accuracy = result.quantiles[index], summary.quantiles_accuracy[index]
     for place, level in enumerate(summary.levels):
@@ -165,7 +165,7 @@ def _texts(values: Any, accuracy: Any, step: float) -> list[str]:
     if step and (np.abs(values) < 1e15).all():
         decimals = _grid_decimals(np.append(values, step), step)
         return [f"{value:z.{decimals}f}" for value in values]
-    return list(map(rounded, values, accuracy))
+    return list(map(rounded, values, accuracy, strict=True))
 
 
 def _grid_decimals(values: Any, step: float) -> int:

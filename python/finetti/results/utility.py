@@ -123,7 +123,7 @@ def _utility_table(u: Any, outcomes: Side) -> tuple[pd.Index[Any], Floats]:
         raise InputError("The utilities have no rows. Give one for each action.")
     numbers = numbers[:, outcomes.order_of(table.columns, "columns of utilities", labelled)]
     if not np.isfinite(numbers).all():
-        action, outcome = np.argwhere(~np.isfinite(numbers))[0]
+        action, outcome = np.argwhere(~np.isfinite(numbers))[0].tolist()
         raise InputError(
             f"The utility of action {table.index[action]} for {outcomes.labels()[outcome]} is "
             f"{numbers[action, outcome]}. Give a finite number."

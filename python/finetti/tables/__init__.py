@@ -1,7 +1,5 @@
 """The one reader for tables, whether frames or files, and the one writer of CSV files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """From a file's columns of text to columns of numbers, truth values, intervals and levels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Mapping
 from itertools import compress

@@ -1,7 +1,5 @@
 """Delimited text files: finding the table in one, and writing one."""
 
-from __future__ import annotations
-
 import csv
 import gzip
 import io

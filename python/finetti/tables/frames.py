@@ -1,7 +1,5 @@
 """Tables that are already in memory, as pandas frames."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, KeysView, Mapping, Set
 from typing import Any, TypeGuard
@@ -76,7 +74,7 @@ def distinct_cells(column: pd.Series[Any] | Plain) -> tuple[NDArray[np.intp], ND
         values = np.asarray(values).astype(str).astype(np.float64)
     try:
         codes, found = pd.factorize(values)
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         codes, found = pd.factorize(_objects(_hashable(column)))
     cells = np.asarray(found)
     if cells.dtype.kind not in "iufbO":

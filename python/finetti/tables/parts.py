@@ -1,7 +1,5 @@
 """Files that are larger than memory, read a part at a time."""
 
-from __future__ import annotations
-
 from collections import UserString
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
@@ -75,4 +73,5 @@ def _as_written(column: pd.Series[Any]) -> NDArray[np.object_]:
         return cell if signed and not spelling.NUMBER.fullmatch(cell) else UserString(cell)
 
     codes, cells = distinct_cells(column)
-    return np.fromiter([*map(kept, cells), None], dtype=object)[codes]
+    written: NDArray[np.object_] = np.fromiter([*map(kept, cells), None], dtype=object)[codes]
+    return written

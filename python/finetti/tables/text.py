@@ -1,7 +1,5 @@
 """What the text in a cell of a file stands for: a gap, a number, an interval or itself."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable
